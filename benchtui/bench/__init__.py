@@ -1,0 +1,1 @@
+"""Benchmark results across runs: tables, the matrix and comparisons."""

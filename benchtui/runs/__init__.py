@@ -1,0 +1,1 @@
+"""Runs: what the sources of one job add up to."""

@@ -1,0 +1,1 @@
+"""Sources: finding logs, and following them as they change."""

@@ -1,0 +1,1 @@
+"""Triage: why a run failed, and what is going wrong in one that has not."""

@@ -1,0 +1,40 @@
+"""Triage's answers."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from benchtui.parsers.lines import Place
+
+
+class Evidence(NamedTuple):
+    """One line of the error panel's excerpt."""
+
+    place: Place | None  # None for a fold, such as "4 library frames"
+    text: str
+    role: Literal["cause", "frame", "context", "fold"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+    place: Place
+    message: str  # the log's own words
+    headline: str  # ours: what happened, where and when
+    advice: str = ""
+    details: tuple[str, ...] = ()  # the figures that matter, the echoes folded, the work lost
+    evidence: tuple[Evidence, ...] = ()
+    rank: int | None = None
+    host: str | None = None
+    step: int | None = None  # the last one before it
+    inferred: bool = False
+    confirmed: bool = False  # by a launcher or a scheduler, or as a lasting NaN
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A warning about a run that may still be going."""
+
+    kind: str
+    message: str
+    step: int | None = None
+    place: Place | None = None

@@ -1,0 +1,74 @@
+"""Figures as people read them."""
+
+import math
+
+from benchtui.parsers.series import Series
+
+_THROUGHPUT_UNITS = {"tokens_per_s": "tok/s", "tflops": "TFLOP/s", "samples_per_s": "smp/s", "steps_per_s": "it/s"}
+
+
+def number(value: float | None) -> str:
+    """Return four significant digits: 1.842, 0.0312, 3e-04, 1,312."""
+    if value is None:
+        return ""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else str(value)
+    size = abs(value)
+    if size == 0:
+        return "0"
+    if not 1e-3 <= size < 1e7:
+        digits, exponent = f"{value:.2e}".split("e")
+        return f"{digits.rstrip('0').rstrip('.')}e{exponent}"
+    if size >= 999.95:
+        return f"{value:,.0f}"
+    return f"{value:#.4g}" if size >= 0.1 else f"{value:.4g}"
+
+
+def compact(value: float) -> str:
+    """Return three significant digits and a suffix: 402, 11.0k, 1.08M."""
+    if not 0.1 <= abs(value) < 1e15:
+        return number(value)
+    for suffix in ("", "k", "M", "G"):
+        if abs(value) < 999.5:
+            return f"{value:#.3g}".rstrip(".") + suffix
+        value /= 1000
+    return f"{value:.3g}T"
+
+
+def duration(seconds: float | None) -> str:
+    """Return the two largest units: 45s, 12m, 2h 14m, 3d 4h."""
+    if seconds is None or not math.isfinite(seconds):
+        return ""
+    minutes, second = divmod(max(0, round(seconds)), 60)
+    hours, minute = divmod(minutes, 60)
+    days, hour = divmod(hours, 24)
+    if days:
+        return f"{days}d {hour}h" if days < 100 else f"{days:,}d"
+    if hours:
+        return f"{hour}h {minute}m"
+    return f"{minute}m" if minute else f"{second}s"
+
+
+def ago(seconds: float) -> str:
+    """Return one unit, and none under a minute, so that a quiet screen needs few repaints."""
+    if seconds < 10:
+        return "now"
+    return "<1m ago" if seconds < 60 else f"{duration(seconds).split()[0]} ago"
+
+
+def progress(step: int | None, total: int | None) -> str:
+    if step is None:
+        return ""
+    return f"{step:,}" if total is None else f"{step:,}/{total:,}"
+
+
+def throughput(series: Series) -> str:
+    """Return the latest value with its unit."""
+    value = series.last
+    if series.name == "steps_per_s" and 0 < value < 1:
+        return f"{compact(1 / value)} s/it"
+    return f"{compact(value)} {_THROUGHPUT_UNITS.get(series.name, series.name)}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,1 @@
+"""Benchmark output: llama.cpp, vLLM and SGLang."""

@@ -1,0 +1,21 @@
+"""Everything that one source says."""
+
+from dataclasses import dataclass, field
+
+from benchtui.parsers.bench.model import Bench
+from benchtui.parsers.bisect import Bisect
+from benchtui.parsers.failures.model import Errors
+from benchtui.parsers.training.model import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    file: str
+    format: str = "console"  # or the kind of metrics file: csv, tensorboard, trainer-state, wandb ...
+    size: int = 0  # bytes of decoded text read
+    lines: int = 0
+    training: Training = field(default_factory=Training)
+    bench: Bench = field(default_factory=Bench)
+    errors: Errors = field(default_factory=Errors)
+    bisect: Bisect | None = None
+    notes: tuple[str, ...] = ()  # damage met, or a limit reached

@@ -1,0 +1,1 @@
+"""Errors in a log: tracebacks, verdicts and the rules that name them."""

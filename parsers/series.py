@@ -1,0 +1,111 @@
+"""One metric's points, and where each was printed."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchtui.parsers.lines import Place
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+THROUGHPUT_NAMES = ("tokens_per_s", "tflops", "samples_per_s", "steps_per_s")
+"""The series that can stand for a run's throughput, best first."""
+
+_LOWER_IS_BETTER = re.compile(
+    r"loss|err|ppl|perplex|bp[bc]|nll|time|latency|memory|(?<![a-z])(?:r?mse|mae|mape|[wc]er|fid|kl|ce)(?![a-z])", re.I
+)
+_HIGHER_IS_BETTER = re.compile(
+    r"acc|reward|return|score|bleu|rouge|precision|recall|dice|iou|psnr|ssim|auc|per_s|tflops|mfu|throughput"
+    r"|(?<![a-z])(?:f1|m?ap|top_?\d|r2|em)(?![a-z])",
+    re.I,
+)
+
+
+def higher_is_better(name: str) -> bool | None:
+    """Return None for a metric with no better direction, such as a learning rate."""
+    if "scale" in name:
+        return None
+    if _LOWER_IS_BETTER.search(name):
+        return False
+    return True if _HIGHER_IS_BETTER.search(name) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """At least one point, one a step, in step order. The arrays have one length, and must not be changed."""
+
+    name: str
+    values: Floats  # NaN and inf are points
+    steps: Ints | None  # None where the log does not tell
+    lines: Ints
+    offsets: Ints
+    files: tuple[str, ...]
+    file_indices: Ints | None = None  # into `files`, where there are several
+    times: Floats | None = None  # seconds on the log's own clock, whose time zone is unknown
+    epochs: Floats | None = None  # as printed
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def step(self, index: int) -> int | None:
+        return None if self.steps is None else int(self.steps[index])
+
+    def place(self, index: int) -> Place:
+        file = self.files[0 if self.file_indices is None else self.file_indices[index]]
+        return Place(file, int(self.lines[index]), int(self.offsets[index]))
+
+    @property
+    def last(self) -> float:
+        return float(self.values[-1])
+
+    @property
+    def min(self) -> float | None:
+        return self._figures[0]
+
+    @property
+    def max(self) -> float | None:
+        return self._figures[1]
+
+    @property
+    def mean(self) -> float | None:
+        return self._figures[2]
+
+    @property
+    def best(self) -> float | None:
+        """The best finite value; None for a metric with no better direction."""
+        higher = higher_is_better(self.name)
+        return None if higher is None else self.max if higher else self.min
+
+    @cached_property
+    def _figures(self) -> tuple[float | None, float | None, float | None]:
+        is_finite = np.isfinite(self.values)
+        finite = self.values if is_finite.all() else self.values[is_finite]
+        if not len(finite):
+            return None, None, None
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = finite.mean()
+        if not np.isfinite(mean):  # the sum overflowed
+            mean = (finite / len(finite)).sum()
+        return float(finite.min()), float(finite.max()), float(mean)
+
+    def take(self, chosen: Ints | Mask | slice) -> "Series":
+        def pick(column: NDArray[Any] | None) -> NDArray[Any] | None:
+            return None if column is None else column[chosen]
+
+        return Series(
+            self.name,
+            self.values[chosen],
+            pick(self.steps),
+            self.lines[chosen],
+            self.offsets[chosen],
+            self.files,
+            pick(self.file_indices),
+            pick(self.times),
+            pick(self.epochs),
+        )

@@ -1,0 +1,1 @@
+"""Training output: steps, metrics, set-up and events."""

@@ -1,0 +1,55 @@
+"""What a log says about training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from benchtui.parsers.lines import Place, Value
+from benchtui.parsers.series import Series
+
+
+class Event(NamedTuple):
+    kind: Literal["checkpoint", "resume", "restart", "finish"]
+    place: Place
+    step: int | None  # the step it names, or else the last one printed before it
+    text: str
+    path: str | None = None  # of the checkpoint saved or loaded
+
+
+class Memory(NamedTuple):
+    """One rank's report of its GPU memory."""
+
+    rank: int
+    allocated_mib: float
+    peak_mib: float
+
+
+class Reason(NamedTuple):
+    """What became of one kind of line."""
+
+    line: int  # its first
+    repeats: int
+    text: str
+    verdict: str
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    producer: str | None = None
+    series: Mapping[str, Series] = field(default_factory=dict)
+    step: int | None = None
+    total_steps: int | None = None
+    epoch: float | None = None
+    epochs: int | None = None
+    trail: Series | None = None
+    """Every print that shows training going on, in file order and with repeats. Its values are the steps, or NaN."""
+    finished: bool = False
+    """The last attempt reached its finish marker or its last step."""
+    step_seconds: float | None = None
+    """The recent pace, by the log's own clock or timings."""
+    print_seconds: float | None = None
+    """The recent time from one print in the trail to the next."""
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    memory: tuple[Memory, ...] = ()
+    events: tuple[Event, ...] = ()
+    reasons: tuple[Reason, ...] = ()

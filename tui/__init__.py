@@ -1,0 +1,1 @@
+"""The Textual app. It draws snapshots of runs and computes nothing about them."""
