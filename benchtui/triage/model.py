@@ -28,6 +28,7 @@ class Failure:
     step: int | None = None  # the last one before it
     inferred: bool = False
     confirmed: bool = False  # by a launcher or a scheduler, or as a lasting NaN
+    title: str = ""  # what happened, without where and when: runs that share it share a problem
 
 
 @dataclass(frozen=True)

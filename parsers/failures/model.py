@@ -1,8 +1,61 @@
 """What a log says about errors."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from benchtui.parsers.failures.rules import Rule
+from benchtui.parsers.lines import Line, Place
+from benchtui.parsers.prefixes import Speaker
+
+
+class Frame(NamedTuple):
+    """One call in a Python traceback."""
+
+    printed: Line  # without its prefixes
+    path: str
+    line: int
+    function: str
+    source: Line | None = None
+
+
+class Finding(NamedTuple):
+    """One error: a line that a rule knows, or an exception with its traceback and its chain."""
+
+    rule: Rule
+    place: Place  # of the line that states it
+    message: str
+    speaker: Speaker
+    fields: Mapping[str, str]  # what the rule extracted
+    start: Place  # of its first line, such as a traceback's header
+    end: Place  # of its last
+    rank: int | None = None  # the global one, from its prefix or its words
+    exception: str | None = None  # the class
+    frames: tuple[Frame, ...] = ()
+    context: tuple[Line, ...] = ()  # the rest of the message
+    fatal: bool = False  # it ended its process, as far as its own text shows
+    handled: bool = False  # its text says that the program went on: a warning, a retry, a fallback
+    overrides: str | None = None  # of the Hydra trial that raised it
+
+
+class Copies(NamedTuple):
+    """The findings that differ only in their numbers and their speaker."""
+
+    kept: tuple[Finding, ...]  # the first few and the latest few
+    total: int
 
 
 @dataclass(frozen=True)
 class Errors:
     """The errors of one source, before any ranking."""
+
+    findings: tuple[Finding, ...] = ()  # in file order; bounded
+    copies: tuple[Copies, ...] = ()  # the same findings, by kind
+    ranks: Mapping[int, Place] = field(default_factory=dict)  # each rank's latest error
+    starts: tuple[Place, ...] = ()  # start-up lines that came after an error
+    progress: Place | None = None  # the latest request served, or other work that is no training step
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """The error lines, in file order."""
+        return tuple(sorted({finding.place for finding in self.findings}))

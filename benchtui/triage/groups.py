@@ -1,0 +1,101 @@
+"""Groups failed runs by cause, and finds what the runs of a group have in common."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from benchtui.runs.model import Run
+from benchtui.triage.masking import mask_secrets
+from benchtui.triage.model import Failure
+
+_MAX_COMMON = 4
+_MAX_VALUE_CHARS = 60
+_MOST = 0.75  # the share of a group that a trait must reach
+_MIN_FOR_MOST = 4  # "2 of 3" is chance
+_MIN_CONTRAST = 0.4  # how much rarer the trait must be among the other runs
+# These traits are worth saying even with no other run to compare with.
+_PHRASES = {
+    "host": "failed on {}",
+    "rank": "failed on rank {}",
+    "step": "failed after step {}",
+    "model": "ran {}",
+    "env": "ran in {}",
+}
+
+Traits = Mapping[tuple[str, str], str]
+"""By kind ("run" or "setting") and name."""
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    cause: str
+    title: str
+    runs: tuple[Run, ...]
+    advice: str
+    common: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.cause}: {self.title}"
+
+
+def group_failures(runs: Iterable[Run]) -> list[FailureGroup]:
+    """Return the biggest group first. The runs that did not fail show which traits are worth a mention."""
+    everything = list(runs)
+    members: dict[tuple[str, str], list[tuple[Run, Failure]]] = {}
+    for run in everything:
+        if run.failure:
+            members.setdefault((run.failure.cause, run.failure.title), []).append((run, run.failure))
+    shared = any(len(group) > 1 for group in members.values())
+    traits = {run: _traits(run) for run in everything} if shared else {}
+    overall = Counter(item for found in traits.values() for item in found.items())
+    known = Counter(key for found in traits.values() for key in found)
+    groups = []
+    for (cause, title), group in members.items():
+        advice = Counter(failure.advice for _, failure in group).most_common(1)[0][0]
+        common = _common([traits[run] for run, _ in group], overall, known) if len(group) > 1 else ()
+        groups.append(FailureGroup(cause, title or cause, tuple(run for run, _ in group), advice, common))
+    return sorted(groups, key=lambda group: (-len(group.runs), group.key))
+
+
+def _traits(run: Run) -> Traits:
+    first = run.results[0] if run.results else None
+    failure = run.failure
+    own = {
+        "host": failure and failure.host,
+        "rank": failure and (failure.rank or None),  # rank 0 is merely the one that prints
+        "step": failure and failure.step and f"{failure.step:,}",
+        "model": first and first.model,
+        "env": first and first.env,
+    }
+    traits = {("setting", name): str(value) for name, value in run.settings.items() if value is not None}
+    for name, value in own.items():
+        if value:
+            traits.pop(("setting", name), None)
+            traits["run", name] = str(value)
+    return traits
+
+
+def _common(
+    group: Sequence[Traits], overall: Counter[tuple[tuple[str, str], str]], known: Counter[tuple[str, str]]
+) -> tuple[str, ...]:
+    size = len(group)
+    known_here = Counter(key for traits in group for key in traits)
+    found = []
+    for (key, value), count in Counter(item for traits in group for item in traits.items()).items():
+        if len(value) > _MAX_VALUE_CHARS or (count < size and (size < _MIN_FOR_MOST or count < _MOST * size)):
+            continue
+        others = known[key] - known_here[key]
+        if others:
+            contrast = count / size - (overall[key, value] - count) / others
+        else:
+            contrast = _MIN_CONTRAST if key[0] == "run" else 0
+        if contrast >= _MIN_CONTRAST:
+            found.append((-contrast, _sentence(key, value, count, size)))
+    return tuple(sentence for _, sentence in sorted(found)[:_MAX_COMMON])
+
+
+def _sentence(key: tuple[str, str], value: str, count: int, size: int) -> str:
+    kind, name = key
+    who = f"{count} of {size}" if count < size else "both" if size == 2 else f"all {size}"
+    return mask_secrets(f"{who} {_PHRASES[name].format(value)}" if kind == "run" else f"{who} have {name}={value}")

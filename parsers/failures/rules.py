@@ -1,0 +1,110 @@
+"""Failure rules: what a line says, and what that means. The built-in ones and the user's have one form."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal, get_args
+
+from benchtui.parsers.entries import Entry
+
+Role = Literal["cause", "verdict", "peer", "wrapper", "status", "stop", "teardown", "benign", "progress", "start"]
+"""What a line is to the ranking. docs/triage.md explains each."""
+
+ROLES: tuple[Role, ...] = get_args(Role)
+_NEED_A_CAUSE = ("cause", "verdict", "peer", "stop")
+_KEYS = ("name", "role", "cause", "contains", "pattern", "unless", "fatal", "vague", "inferred")
+_KEYS_FOR_PEOPLE = ("title", "advice", "samples")
+_MIN_KEYWORD = 3  # a shorter one would send nearly every line through the rules
+_CAUSE_NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
+
+# Where several rules match one line, the first wins: so specific words come before generic ones.
+_FILES = ("benign", "schedulers", "memory", "devices", "numerics", "files", "collectives", "crashes", "launchers")
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    role: Role
+    contains: tuple[str, ...]  # in lower case; the line must hold one
+    cause: str | None = None
+    pattern: str | None = None  # must match too; its named groups are extracted
+    unless: str | None = None
+    fatal: bool = False  # programs say this only as they die
+    vague: bool = False  # another line may well give the reason
+    inferred: bool = False
+    title: str | None = None
+    advice: str | None = None
+    samples: tuple[str, ...] = ()
+
+    def extract(self, text: str) -> dict[str, str] | None:
+        """Return the named groups, or None where the line does not pass `pattern` and `unless`."""
+        pattern, unless = self._compiled
+        found = pattern and pattern.search(text)
+        if (pattern and not found) or (unless and unless.search(text)):
+            return None
+        return {name: value for name, value in found.groupdict().items() if value} if found else {}
+
+    @cached_property
+    def _compiled(self) -> list[re.Pattern[str] | None]:
+        return [re.compile(source, re.I) if source else None for source in (self.pattern, self.unless)]
+
+
+def keyword(phrase: str) -> str:
+    """Return the longest part of a phrase that has no digit."""
+    return max(map(str.strip, re.split(r"\d+", phrase)), key=len)
+
+
+def parse_rule(entry: Entry) -> Rule:
+    """Read one [[rule]] table, and check it against its own samples."""
+    entry.allow((*_KEYS, *_KEYS_FOR_PEOPLE))
+    for key in ("pattern", "unless"):
+        entry.pattern(key, re.I)
+    rule = _read(entry)
+    if not rule.contains:
+        raise entry.error("contains", "is missing; give some plain text that the line holds")
+    for phrase in rule.contains:
+        if sum(map(str.isalpha, keyword(phrase))) < _MIN_KEYWORD:
+            raise entry.error("contains", f"{phrase!r} needs {_MIN_KEYWORD} letters with no digit between them")
+    if rule.cause is None and rule.role in _NEED_A_CAUSE:
+        raise entry.error("cause", "is missing")
+    if rule.cause is not None and not _CAUSE_NAME.fullmatch(rule.cause):
+        raise entry.error("cause", "must be a short name in lower case, such as gpu-oom")
+    for sample in rule.samples:
+        if not any(phrase in sample.lower() for phrase in rule.contains):
+            raise entry.error("samples", f"{sample!r} holds none of the texts in `contains`")
+        if rule.extract(sample) is None:
+            raise entry.error("samples", f"{sample!r} does not pass `pattern` and `unless`")
+    return rule
+
+
+def built_in_entries() -> list[Entry]:
+    files = (Entry.built_in("benchtui.parsers.failures", f"signatures/{name}.toml") for name in _FILES)
+    return [entry for file in files for entry in file.tables("rule")]
+
+
+@cache
+def built_in_rules() -> tuple[Rule, ...]:
+    """The tests check these, so that start-up need not compile a pattern."""
+    return tuple(map(_read, built_in_entries()))
+
+
+def _read(entry: Entry) -> Rule:
+    named = entry.get("role", str) or "cause"
+    role = next((role for role in ROLES if role == named), None)
+    if role is None:
+        raise entry.error("role", f"must be one of {', '.join(ROLES)}")
+    cause = entry.get("cause", str)
+    return Rule(
+        name=entry.get("name", str) or cause or role,
+        role=role,
+        contains=tuple(phrase.lower() for phrase in entry.texts("contains")),
+        cause=cause,
+        pattern=entry.get("pattern", str),
+        unless=entry.get("unless", str),
+        fatal=bool(entry.get("fatal", bool)),
+        vague=bool(entry.get("vague", bool)),
+        inferred=bool(entry.get("inferred", bool)),
+        title=entry.get("title", str),
+        advice=entry.get("advice", str),
+        samples=entry.texts("samples"),
+    )
