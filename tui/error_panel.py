@@ -1,0 +1,98 @@
+"""Why a run failed, as a colleague would say it, and what it has been warned of."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from benchtui.runs.model import Run
+from benchtui.triage.model import Alert, Evidence, Failure
+from benchtui.tui.look import Look
+from benchtui.tui.painted import Painted
+from benchtui.tui.text import fit, plain
+
+_EVIDENCE_ROLES = {"cause": "bad", "frame": "text", "context": "muted", "fold": "italic muted"}
+_CAUSE_LINES = 3  # the most that the failing line may wrap over
+
+
+class ErrorPanel(Painted):
+    """Shows a run's failure and warnings. With too little room, it keeps what matters most."""
+
+    DEFAULT_CSS = "ErrorPanel { height: 1fr; padding: 0 1; }"
+
+    _run: Run | None = None
+
+    def show(self, run: Run | None) -> None:
+        self._run = run
+        self.repaint()
+
+    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
+        return trouble_lines(look, self._run, width, height) if self._run else []
+
+
+def trouble_lines(look: Look, run: Run, width: int, height: int) -> list[Text]:
+    """Return at most `height` lines on the run's failure and then on its warnings."""
+    lines = failure_lines(look, run.failure, width, height, run.settled) if run.failure else []
+    if lines and run.warnings:
+        lines.append(Text())
+    for alert in reversed(run.warnings):
+        lines += alert_lines(look, alert, width)
+    return lines[:height]
+
+
+def alert_lines(look: Look, alert: Alert, width: int) -> list[Text]:
+    return look.wrap(Text.assemble(("▲ ", "warn"), plain(alert.message, "warn")), width, 2)
+
+
+def failure_lines(look: Look, failure: Failure, width: int, height: int, settled: bool = True) -> list[Text]:
+    """Fill the room in order of worth: the headline, the failing line, the next step, the figures, the context."""
+    evidence = failure.evidence or (Evidence(failure.place, failure.message, "cause"),)
+    headline = Text.assemble(("✗ ", "bold bad"), plain(failure.headline, "bold bad"))
+    if failure.inferred and "inferred" not in failure.headline.lower():
+        headline.append(" (inferred)", "warn")
+    if not settled:
+        headline.append(" (not yet confirmed)", "muted")
+    head = look.wrap(headline, width, 2)
+    step = Text.assemble(("→ ", "key"), ("Next: ", "key"), plain(failure.advice))
+    advice = _cut(look.wrap(step, width, 2), max(1, height - len(head) - 1), width) if failure.advice else []
+    room = height - len(head) - len(advice)
+    details = [line for text in failure.details for line in look.wrap(Text.assemble("  ", plain(text)), width, 2)]
+    details = _cut(details, room - 1, width)
+    room -= len(details)
+    gap = [Text()] if room > min(len(evidence), 3) else []
+    return [*head, *details, *advice, *gap, *evidence_lines(look, evidence, width, room - len(gap))][:height]
+
+
+def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height: int) -> list[Text]:
+    """Number the lines. The cause stays longest, then the user's own frames, then what is nearest to the cause."""
+    digits = max((len(str(item.place.line)) for item in evidence if item.place), default=1)
+    cause = next((index for index, item in enumerate(evidence) if item.role == "cause"), len(evidence) - 1)
+    worth = {"cause": 0, "frame": 1}
+    order = sorted(range(len(evidence)), key=lambda index: (worth.get(evidence[index].role, 2), abs(index - cause)))
+    room = max(1, width - digits - 5)
+    kept: dict[int, list[Text]] = {}
+    for index in order:
+        left = height - sum(map(len, kept.values()))
+        if left <= 0:
+            break
+        item = evidence[index]
+        text = plain(item.text, _EVIDENCE_ROLES[item.role])
+        is_cause = item.role == "cause"
+        parts = _cut(look.wrap(text, room), min(left, _CAUSE_LINES), room) if is_cause else [fit(text, room)]
+        numbers = [str(item.place.line) if item.place else "⋮", *[""] * (len(parts) - 1)]
+        bar = (" ┃ ", "bad") if is_cause else (" │ ", "faint")
+        kept[index] = [
+            Text.assemble((f"  {number:>{digits}}", "muted"), bar, part)
+            for number, part in zip(numbers, parts, strict=True)
+        ]
+    return [line for index in sorted(kept) for line in kept[index]]
+
+
+def _cut(lines: list[Text], most: int, width: int) -> list[Text]:
+    if len(lines) <= most:
+        return lines
+    if most <= 0:
+        return []
+    last = lines[most - 1].copy()
+    last.rstrip()
+    last.append(" …")
+    return [*lines[: most - 1], fit(last, width)]

@@ -1,0 +1,58 @@
+"""Draws a table's lines."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from benchtui.tui.table.columns import GAP, Placed, Sort
+from benchtui.tui.text import fit, plain
+
+GUTTER = 2  # the cursor's bar and the mark
+MARGIN = 1  # the scroll bar
+
+
+def header_line(layout: Sequence[Placed], sort: Sort | None, width: int, more: tuple[bool, bool]) -> Text:
+    """`more` says whether columns are out of sight to the left and to the right."""
+    line = Text("‹ " if more[0] else "  ", "heading")
+    for column, room in layout:
+        title = plain(column.title)
+        gap = Text(" " * GAP)
+        if sort and sort.column == column.key:
+            arrow = "▼" if sort.descending else "▲"
+            title.stylize("not dim accent")
+            if column.right or title.cell_len + 2 > room:  # it hangs in the gap, so the title stays put
+                gap = Text.assemble((arrow, "not dim accent"), " " * (GAP - 1))
+            else:
+                title.append(f" {arrow}", "not dim accent")
+        line.append_text(fit(title, room, column.right)).append_text(gap)
+    line.truncate(width - MARGIN, pad=True)
+    return line.append("›" if more[1] else " ")
+
+
+def row_line(row: object, layout: Sequence[Placed], current: bool, marked: bool, cell: str | None) -> Text:
+    """`cell` names the column under the cursor, in a table whose cursor is one cell."""
+    line = Text.assemble(("▌" if current else " ", "accent"), ("◆" if marked else " ", "bold accent"))
+    for column, room in layout:
+        text = fit(column.cell(row, room), room, column.right)
+        if column.key == cell:
+            text.stylize("reverse")
+        line.append_text(text).append(" " * GAP)
+    return line
+
+
+def column_at(layout: Sequence[Placed], x: int) -> Placed | None:
+    edge = GUTTER - GAP // 2
+    for placed in layout:
+        edge += placed.width + GAP
+        if x < edge:
+            return placed
+    return None
+
+
+def thumb(top: int, height: int, count: int) -> range:
+    """Return the lines that the scroll bar's thumb covers."""
+    if count <= height:
+        return range(0)
+    size = max(1, height * height // count)
+    start = round(top * (height - size) / (count - height))
+    return range(start, start + size)
