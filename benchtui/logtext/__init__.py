@@ -1,0 +1,1 @@
+"""Reads and searches a log's text where it lies on disk, whatever its size."""

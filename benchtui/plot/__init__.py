@@ -1,0 +1,1 @@
+"""The arithmetic of charts and sparklines: numbers in, rows of characters out."""

@@ -1,0 +1,48 @@
+"""The line above a chart: its name, its value, its legend, and what the scale leaves out."""
+
+from collections.abc import Sequence
+
+from benchtui import wording
+from benchtui.parsers.text import clean
+from benchtui.plot.canvas import shorten, width_of
+from benchtui.plot.cursor import index_at
+from benchtui.plot.model import Curve, Plot, Row, Span
+from benchtui.plot.symbols import Symbols
+
+_GAP = Span("  ", "text")
+
+
+def heading(plot: Plot, cursor: float | None, notes: Sequence[Span], width: int, glyphs: Symbols) -> Row:
+    """Return one row. The title and first value always show; then the notes and the legend, as they fit."""
+    own = [curve for curve in plot.curves[:1] if curve.label == plot.title or len(plot.curves) == 1]
+    value = [Span(f" {_value(curve, cursor)}", curve.ink) for curve in own]
+    title = Span(shorten(clean(plot.title), width - width_of(value), glyphs.ellipsis), "title")
+    left, right = [title, *value], [span for note in notes for span in (_GAP, note)]
+    while right and width_of(left + right) > width:
+        del right[-2:]
+    others = plot.curves[len(own) :]
+    for named in (plot.legend, False):
+        entries = [span for curve in others for span in _entry(curve, cursor, glyphs, named=named)]
+        if width_of(left + entries + right) <= width:
+            left += entries
+            break
+    return (*left, Span(" " * (width - width_of(left + right)), "text"), *right)
+
+
+def _entry(curve: Curve, cursor: float | None, glyphs: Symbols, *, named: bool) -> list[Span]:
+    name = [Span(f" {clean(curve.label)}", "label")] if named else []
+    return [
+        _GAP,
+        Span(marker_of(curve, glyphs) or glyphs.line, curve.ink),
+        *name,
+        Span(f" {_value(curve, cursor)}", curve.ink),
+    ]
+
+
+def marker_of(curve: Curve, glyphs: Symbols) -> str:
+    return curve.marker if curve.marker.isascii() else glyphs.point
+
+
+def _value(curve: Curve, cursor: float | None) -> str:
+    index = len(curve.y) - 1 if cursor is None else index_at(curve, cursor)
+    return "-" if index is None or index < 0 else wording.number(float(curve.y[index]))

@@ -1,0 +1,78 @@
+"""What is plotted, how it is looked at, and the picture that results."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from benchtui.parsers.series import Floats, Ints
+
+Axis = Literal["whole", "seconds"]
+MarkKind = Literal["checkpoint", "restart", "warning", "failure"]
+Window = tuple[float, float]
+
+COLOURS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    label: str
+    x: Ints | Floats  # ascending
+    y: Floats  # NaN and inf leave a marked gap
+    colour: int = 0
+    marker: str = ""  # one character, stamped along the line so that colour need not tell curves apart
+
+    @property
+    def ink(self) -> str:
+        return f"curve{self.colour % COLOURS}"
+
+
+class Mark(NamedTuple):
+    """An event on the x axis."""
+
+    x: float
+    kind: MarkKind
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    curves: tuple[Curve, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    axis: Axis = "whole"
+    x_label: str = ""
+    span: Window | None = None  # of x, where several plots share one; otherwise that of the curves
+    legend: bool = True  # False where the curves are named elsewhere on the screen
+
+
+@dataclass(frozen=True)
+class View:
+    log: bool = False
+    smoothing: int = 0  # a level, up to len(smoothing.SHARES) - 1
+    whole_range: bool = False  # even wild first points are on the scale
+    window: Window | None = None  # of x; None for all of it
+    cursor: float | None = None
+
+
+class Span(NamedTuple):
+    text: str
+    ink: str  # title, text, axis, label, faint, cursor, curveN, or a kind of mark
+
+
+Row = tuple[Span, ...]
+
+
+class Picture(NamedTuple):
+    rows: tuple[Row, ...]
+    left: int = 0  # the cells before the plotting area
+    columns: int = 1  # the cells in it
+    window: Window = (0.0, 1.0)
+
+    def window_under(self, cell: int) -> Window:
+        """Return the stretch of x that one column of cells shows."""
+        start, end = self.window
+        column = min(max(cell - self.left, 0), self.columns - 1)
+        each = (end - start) / self.columns
+        return start + column * each, start + (column + 1) * each
+
+    @property
+    def text(self) -> str:
+        return "\n".join("".join(span.text for span in row).rstrip() for row in self.rows)

@@ -1,0 +1,73 @@
+"""Round values along an axis, and their labels."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from benchtui.plot.model import Axis, Window
+
+X_TICK_GAP = 5
+"""The least blank between two labels on the x axis, in cells."""
+_CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
+_DAY = 86400
+_SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+
+
+def round_steps(least: float) -> Iterator[float]:
+    """Yield 1, 2 and 5 times the powers of ten, from `least` up."""
+    for exponent in range(math.floor(math.log10(least)), 309):
+        for digit in (1, 2, 5):
+            step = float(f"{digit}e{exponent}")
+            if least <= step < math.inf:
+                yield step
+
+
+def multiples(step: float, low: float, high: float) -> list[float]:
+    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def labels(values: Sequence[float], step: float) -> list[str]:
+    """Write multiples of `step` alike, with just the digits that tell them apart."""
+    size = max(map(abs, values), default=0.0)
+    last_digit = math.floor(math.log10(step) + 1e-9)
+    if size and not 1e-2 <= size < 1e15:
+        return [_scientific(value, last_digit) for value in values]
+    unit, suffix = next((pair for pair in _SUFFIXES if size >= max(pair[0], 1e4) and step >= pair[0] / 10), (1.0, ""))
+    places = max(0, round(math.log10(unit)) - last_digit)
+    return [f"{value / unit:,.{places}f}{suffix}" if value else "0" for value in values]
+
+
+def _scientific(value: float, last_digit: int) -> str:
+    if not value:
+        return "0"
+    places = max(0, math.floor(math.log10(abs(value)) + 1e-9) - last_digit)
+    digits, exponent = f"{value:.{places}e}".split("e")
+    return f"{digits}e{int(exponent)}"
+
+
+def x_ticks(window: Window, axis: Axis, cells: int) -> list[tuple[float, str]]:
+    """Return as many whole steps, or round times, as fit side by side."""
+    start, end = window
+    for step in _x_steps(max(1.0, (end - start) * (X_TICK_GAP + 1) / cells), axis):
+        values = multiples(step, start, end)
+        texts = [elapsed(value) for value in values] if axis == "seconds" else labels(values, step)
+        if len(values) < 2 or step / (end - start) * cells >= max(map(len, texts)) + X_TICK_GAP:
+            return list(zip(values, texts, strict=True))
+    return []
+
+
+def _x_steps(least: float, axis: Axis) -> Iterator[float]:
+    if axis == "seconds":
+        yield from (step for step in _CLOCK_STEPS if step >= least)
+        yield from (days * _DAY for days in round_steps(max(1.0, least / _DAY)))
+    else:
+        yield from round_steps(least)
+
+
+def elapsed(seconds: float) -> str:
+    """Return a time in full, to the second: 90m is 1h30m."""
+    rest, parts = round(abs(seconds)), []
+    for size, unit in ((_DAY, "d"), (3600, "h"), (60, "m"), (1, "s")):
+        count, rest = divmod(rest, size)
+        if count:
+            parts.append(f"{count}{unit}")
+    return ("-" if seconds < 0 else "") + "".join(parts) if parts else "0"

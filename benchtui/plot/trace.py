@@ -1,0 +1,106 @@
+"""Turns the part of a curve that is in view into braille dots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchtui.parsers.series import Floats, Ints
+from benchtui.plot import buckets
+from benchtui.plot.model import Curve, Window
+from benchtui.plot.scale import Scale
+from benchtui.plot.symbols import DOT_BITS
+
+DOTS_ACROSS, DOTS_DOWN = 2, 4
+SMOOTHING = (0.0, 0.02, 0.05, 0.12)
+"""For each level, the share of the points in view that is averaged on either side of a point."""
+
+Cells = NDArray[np.uint8]
+
+
+def count_before(x: Ints | Floats, edges: Floats) -> Ints:
+    if x.dtype.kind == "i":  # else numpy would convert all of x
+        return np.searchsorted(x, np.ceil(edges).astype(x.dtype))
+    return np.searchsorted(x, edges)
+
+
+def in_view(curve: Curve, window: Window) -> slice:
+    start, stop = count_before(curve.x, np.array([window[0], np.nextafter(window[1], np.inf)]))
+    return slice(int(start), int(stop))
+
+
+def dot_column(x: Floats, window: Window, width: int) -> Floats:
+    """Return positions in dots; the window's ends are in the middle of the first dot and the last."""
+    return (x - window[0]) / (window[1] - window[0]) * (width - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A curve reduced to the columns of dots that hold points, with one point beyond each end of the view."""
+
+    columns: Floats
+    first: Floats
+    last: Floats
+    figures: buckets.Buckets
+    width: int
+
+    @classmethod
+    def of(cls, curve: Curve, window: Window, width: int, *, log: bool) -> "Trace":
+        shown = in_view(curve, window)
+        begin, end = max(shown.start - 1, 0), min(shown.stop + 1, len(curve.y))
+        edges = window[0] + (np.arange(1, width) - 0.5) * ((window[1] - window[0]) / (width - 1))
+        cuts = np.concatenate(([begin, shown.start], count_before(curve.x, edges), [shown.stop, end]))
+        held = np.flatnonzero(np.diff(cuts) > 0)
+        starts, stops = cuts[held], cuts[held + 1]
+        columns = held.astype(np.float64) - 1
+        beyond = dot_column(curve.x[starts].astype(float), window, width)
+        columns = np.where(columns < 0, np.minimum(beyond, -1), np.where(columns < width, columns, beyond + 1))
+        figures = buckets.reduce(curve.y[begin:end], starts - begin, positive=log)
+        return cls(columns, curve.y[starts], curve.y[stops - 1], figures, width)
+
+    @property
+    def inside(self) -> NDArray[np.bool_]:
+        return (self.columns >= 0) & (self.columns < self.width)
+
+    def raw(self, scale: Scale) -> Cells:
+        ends = (self.first, self.last, self.figures.low, self.figures.high)
+        return self._cells(scale.rows, *map(scale.position, ends))
+
+    def middle(self, scale: Scale, smoothing: int = 0) -> Floats:
+        """Return each column's mean height, averaged with its neighbours' at a level of smoothing."""
+        heights = scale.position(self.figures.mean)
+        if not smoothing:
+            return heights
+        known = np.flatnonzero(~np.isnan(heights))
+        values = np.clip(heights[known], -1, scale.rows + 1)
+        index = np.arange(len(known))
+        # The reach narrows towards the first point, where a loss falls too fast for a one-sided mean.
+        reach = np.minimum(index, max(smoothing, round(SMOOTHING[smoothing] * len(known))))[:, None]
+        weights = np.clip(reach + 1 - abs(index - index[:, None]), 0, None)
+        heights[known] = (weights * values).sum(axis=1) / weights.sum(axis=1)
+        return heights
+
+    def smooth(self, scale: Scale, smoothing: int) -> Cells:
+        heights = self.middle(scale, smoothing)
+        return self._cells(scale.rows, heights, heights, heights, heights)
+
+    def _cells(self, rows: int, first: Floats, last: Floats, low: Floats, high: Floats) -> Cells:
+        """Draw each column from its lowest point to its highest, and join it to its neighbours."""
+        corners = np.stack((self.columns - 1e-6, self.columns + 1e-6), axis=1).ravel()
+        between = np.interp(np.arange(self.width), corners, np.stack((first, last), axis=1).ravel(), np.nan, np.nan)
+        inside = self.inside
+
+        def in_dots(heights: Floats) -> Floats:
+            spread: Floats = between.copy()
+            spread[self.columns[inside].astype(int)] = heights[inside]
+            return np.floor(spread * DOTS_DOWN)
+
+        first, last, low, high = map(in_dots, (first, last, low, high))
+        climb = first[1:] - last[:-1]
+        leaving = np.append(last[:-1] + np.trunc(climb / 2), np.nan)
+        arriving = np.insert(first[1:] - np.trunc((climb - np.sign(climb)) / 2), 0, np.nan)
+        low, high = np.fmin.reduce((low, leaving, arriving)), np.fmax.reduce((high, leaving, arriving))
+        levels = np.arange(rows * DOTS_DOWN)[::-1, None]
+        dots = ((levels >= low) & (levels <= high)).reshape(rows, DOTS_DOWN, -1, DOTS_ACROSS)
+        cells: Cells = (dots * np.array(DOT_BITS, np.uint8)[:, None, :]).sum(axis=(1, 3), dtype=np.uint8)
+        return cells

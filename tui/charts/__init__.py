@@ -1,0 +1,1 @@
+"""Widgets that put plots on the screen."""
