@@ -1,0 +1,1 @@
+"""Checks a run against a baseline."""
