@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from benchtui.parsers.lines import Place, Value
+
+LLAMA_BENCH = "llama-bench"
 
 
 @dataclass(frozen=True)
 class Result:
-    """One measured speed."""
+    """One measured speed, in tokens a second."""
 
     test: str
     mean: float
@@ -17,13 +20,66 @@ class Result:
     model: str | None = None
     quant: str | None = None
     env: str | None = None
-    fa: bool | None = None
+    fa: bool | None = None  # None for auto, or where the log does not tell
     backend: str | None = None
     ngl: int | None = None
     params_b: float | None = None
     size_gib: float | None = None
     build: str | None = None
-    settings: Mapping[str, Value] = field(default_factory=dict)
+    settings: Mapping[str, Value] = field(default_factory=dict)  # as printed, under the Markdown table's names
+    producer: str = LLAMA_BENCH
+    format: str = "md"  # or rows (a table with no header), csv, json, sql, sqlite, text, export
+    description: str | None = None  # llama.cpp's words for the model, which different files can share
+    model_file: str | None = None
+    build_number: int | None = None
+    gpu: str | None = None
+    cpu: str | None = None
+    tags: tuple[str, ...] = ()
+    figures: Mapping[str, float] = field(default_factory=dict)  # what else was measured: latencies, requests
+    warning: str | None = None  # why the speed may mislead
+    origin: str | None = None  # the log that a row of an exported file came from
+
+
+class Subject(NamedTuple):
+    """What a run set out to measure, as far as that is known without a row."""
+
+    model: str | None = None
+    quant: str | None = None
+    env: str | None = None
+    fa: bool | None = None
+    tags: tuple[str, ...] = ()
+
+
+class PastFailure(NamedTuple):
+    """A failed run that an exported file records."""
+
+    subject: Subject
+    cause: str
+    place: Place
+    origin: str | None
+
+
+class Instance(NamedTuple):
+    """One configuration tried on a cloud instance. What the file leaves out is empty."""
+
+    model: str
+    architecture: str
+    cloud: str
+    instance: str
+    gpu: str
+    gpu_ram: str
+    status: str
+    quantization: str
+    container: str
+    tokens_per_s: str  # as written, since it may be a range
+    notes: str
+
+
+class AbsentGpu(NamedTuple):
+    """A back end that found no device."""
+
+    backend: str
+    place: Place
 
 
 @dataclass(frozen=True)
@@ -34,3 +90,29 @@ class Bench:
     done: int | None = None  # tests
     total: int | None = None
     warnings: tuple[tuple[str, Place, str], ...] = ()  # kind, place, message
+    subject: Subject = field(default_factory=Subject)
+    gpu: str | None = None  # from the latest device banner
+    absent_gpu: AbsentGpu | None = None
+    load_failed: bool = False  # llama-bench said that it could not load a model
+    past_failures: tuple[PastFailure, ...] = ()
+    instances: tuple[Instance, ...] = ()
+    refusal: str | None = None  # why a results file was not read
+
+    @property
+    def model(self) -> str | None:
+        return self.subject.model
+
+    @property
+    def env(self) -> str | None:
+        return self.subject.env
+
+    @property
+    def headline(self) -> str:
+        """The latest speed in a few characters, such as "tg128 71.4 t/s"."""
+        if self.instances:
+            return f"{len(self.instances):,} configuration{'s' * (len(self.instances) > 1)}"
+        if not self.results:
+            return ""
+        last = self.results[-1]
+        speed = f"{last.mean:,.0f}" if last.mean >= 999.95 else f"{last.mean:.{1 if last.mean >= 9.995 else 2}f}"
+        return f"{last.test.removesuffix('_tok_s').replace(' @ ', '@')} {speed} t/s"

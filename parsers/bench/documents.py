@@ -1,0 +1,62 @@
+"""Files of benchmark results that are read whole."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from benchtui.parsers.bench import database, exported, instances
+from benchtui.parsers.bench.ledger import Ledger
+from benchtui.parsers.bench.model import Bench
+from benchtui.parsers.bench.records import MARKS, Record, find_records, read_record
+from benchtui.parsers.lines import Place
+
+_MARKS = (*MARKS, exported.MARK, "configurations", "modelType")
+
+
+def read_document(data: bytes, file: str) -> Bench | None:
+    """Return None for a file that is not ours, or that must be read line by line."""
+    if data.startswith(database.MAGIC):
+        numbered = enumerate(database.read_database(data), 1)
+        return _from_records(((record, Place(file, number, 0)) for number, record in numbered), file, "sqlite")
+    if file.endswith(".py"):
+        return instances.read_module(data.decode("utf-8-sig", "replace"))
+    if not any(f'"{mark}"'.encode() in data for mark in _MARKS):
+        return None
+    try:
+        document = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return (
+        instances.read_instances(document)
+        or exported.read_export(document, _places(data, file, [exported.MARK]))
+        or _from_json(document, data, file)
+    )
+
+
+def _from_json(document: object, data: bytes, file: str) -> Bench | None:
+    if isinstance(document, dict) and "avg_ts" in document and data.strip().count(b"\n") == 0:
+        return None  # the first line of a .jsonl file that will grow
+    if isinstance(document, dict) and "speed_tg" in document:
+        return None
+    return _from_records(zip(find_records(document), _places(data, file, MARKS), strict=False), file, "json")
+
+
+def _from_records(records: Iterable[tuple[Record, Place]], file: str, form: str) -> Bench | None:
+    ledger = Ledger(file)
+    for record, place in records:
+        for result in read_record(record, place, form):
+            ledger.add(result)
+    ledger.finished = form == "json"  # a database has no footer
+    return ledger.facts() if ledger.rows else None
+
+
+def _places(data: bytes, file: str, keys: Iterable[str]) -> Iterator[Place]:
+    """Yield the line of each use of the keys, and then the last of those for ever."""
+    place, counted = Place(file, 1, 0), 0
+    for found in re.finditer(f'"(?:{"|".join(keys)})"'.encode(), data):
+        if breaks := data.count(b"\n", counted, found.start()):
+            place = Place(file, place.line + breaks, data.rfind(b"\n", counted, found.start()) + 1)
+        counted = found.start()
+        yield place
+    yield from itertools.repeat(place)

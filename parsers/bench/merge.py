@@ -1,0 +1,77 @@
+"""Puts together the results that several lines, formats or files give."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from benchtui.parsers.bench.model import AbsentGpu, Result, Subject
+from benchtui.parsers.bench.names import model_name, quant_of
+from benchtui.parsers.lines import Place
+
+_PRINTED_PRECISION = 0.00501  # tables and blocks have two decimals
+_ROUNDED_FORMATS = ("md", "rows", "text")
+
+
+def merge_formats(results: Sequence[Result]) -> tuple[Result, ...]:
+    """Keep once a result that was printed in two formats, in its more exact form. Repeats in one format all stay."""
+    if len({result.format for result in results}) < 2:
+        return tuple(results)
+    merged: list[Result] = []
+    seen: dict[tuple[str, int], list[tuple[int, set[str]]]] = defaultdict(list)
+    for result in results:
+        cents = round(result.mean * 100)
+        near = (twin for step in (0, -1, 1) for twin in seen.get((result.test, cents + step), ()))
+        at, formats = next((twin for twin in near if _is_twin(result, merged[twin[0]], twin[1])), (len(merged), set()))
+        if not formats:
+            merged.append(result)
+            seen[result.test, cents].append((at, formats))
+        elif merged[at].format in _ROUNDED_FORMATS:
+            merged[at] = replace(result, warning=result.warning or merged[at].warning)
+        formats.add(result.format)
+    return tuple(merged)
+
+
+def _is_twin(result: Result, other: Result, formats: set[str]) -> bool:
+    gaps = (result.mean - other.mean, (result.std or 0) - (other.std or 0))
+    return result.format not in formats and all(abs(gap) <= _PRINTED_PRECISION for gap in gaps)
+
+
+def named(result: Result, name: Subject, is_only_model: bool = True) -> Result:
+    """Apply a log's file name. It tells the model better than a description does, unless the log holds several."""
+    if name.env is None:
+        return result
+    own_model = model_name(result.model_file) if result.model_file else result.description
+    own_quant = quant_of(own_model or "") or quant_of(result.description or "")
+    return replace(
+        result,
+        model=name.model if is_only_model else own_model,
+        quant=(name.quant if is_only_model else None) or own_quant,
+        env=name.env,
+        tags=name.tags,
+        fa=name.fa if result.fa is None and result.format == "rows" else result.fa,
+    )
+
+
+def model_identity(result: Result) -> tuple[str | None, float]:
+    """Return what tells two models apart in every format."""
+    size = result.size_gib or 0
+    return result.description or result.model_file, round(size, 2)
+
+
+def without_gpu(result: Result, absent: AbsentGpu | None) -> Result:
+    """Warn of a row that names a back end which did not start."""
+    if absent is None or result.ngl == 0 or absent.backend not in (result.backend or ""):
+        return result
+    return replace(result, warning=f"{absent.backend} found no GPU, so this is not {absent.backend}'s speed")
+
+
+def warnings_of(results: Iterable[Result], absent: AbsentGpu | None) -> tuple[tuple[str, Place, str], ...]:
+    warnings: dict[str | Place, tuple[str, Place, str]] = {}
+    for result in results:
+        if result.warning and result.figures.get("failed_requests"):
+            warnings[result.place] = ("failed-requests", result.place, result.warning)
+        elif result.warning and result.backend:
+            warnings.setdefault(
+                result.warning, ("gpu-not-used", absent.place if absent else result.place, result.warning)
+            )
+    return tuple(warnings.values())

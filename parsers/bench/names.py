@@ -1,0 +1,64 @@
+"""What the names of logs and model files tell."""
+
+import re
+from functools import lru_cache
+
+from benchtui.parsers.bench.model import Subject
+from benchtui.parsers.text import clean
+
+_SUFFIXES = re.compile(
+    r"(?:\.(?:std(?:err|out)|log|out|err|txt|md|csv|jsonl?|sql|sqlite3?|db))+(?:\.\d{1,2})?(?:\.(?:gz|xz|bz2|zst))?$"
+)
+_SHARD = re.compile(r"-\d{5}-of-\d{5}")
+_GGUF_QUANT = r"(?:I|T)?Q\d(?:_(?:\d|K[A-Z]{0,2}|XXS|XS|XL|NL|BN|[SMLP]|R\d+))+|(?:MX|NV)FP4"
+_QUANT = re.compile(rf"(?<![A-Z\d])(?:{_GGUF_QUANT}|BF16|FP?(?:16|32)|FP8|AWQ|GPTQ|INT[48])(?![A-Z\d])", re.I)
+_QUANT_SIZE = re.compile(r"(?<=_K) - (S|M|L)(?:mall|edium|arge)")
+_QUANT_WITH_MARKS = re.compile(rf"[-_. ]?(?:UD-)?(?:{_QUANT.pattern})(?: - .*)?", re.I)
+_BACKEND_WORD = re.compile(r"rocm|vulkan|radv|amdvlk|therock|sycl|llama", re.I)
+_ENV_TAGS = ("hblt0",)  # these change the libraries, not the test
+
+
+def read_log_name(file: str) -> Subject:
+    """Read `model[-00001-of-00003]__env[__tag...].log`. Any other name tells nothing."""
+    stem = log_stem(file)
+    model, _, rest = stem.partition("__")
+    env, *tags = rest.split("__")
+    if not model or not env:
+        return Subject()
+    env = "-".join([env, *(tag for tag in tags if tag in _ENV_TAGS)])
+    fa = True if "fa1" in tags else False if "fa0" in tags else None
+    return Subject(_SHARD.sub("", model), quant_of(model), env, fa, tuple(filter(None, tags)))
+
+
+def log_stem(file: str) -> str:
+    return _SUFFIXES.sub("", clean(file.rpartition("/")[2]))
+
+
+def names_a_benchmark(subject: Subject) -> bool:
+    """Say whether the name alone shows a benchmark. Training sweeps join their settings with `__` too."""
+    if not (subject.quant and subject.env):
+        return False
+    return bool(re.fullmatch(_GGUF_QUANT, subject.quant) or _BACKEND_WORD.search(subject.env))
+
+
+@lru_cache(maxsize=1024)
+def model_name(path: str) -> str:
+    """Return a GGUF file's name without its folder, shard and suffix. A hub id stays whole."""
+    if path.count("/") == 1 and not path.startswith(("/", ".")) and not path.lower().endswith(".gguf"):
+        return path
+    name = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+    return _SHARD.sub("", re.sub(r"(?i)\.gguf$", "", name))
+
+
+@lru_cache(maxsize=1024)
+def quant_of(name: str) -> str | None:
+    """Return the quantization in a file's name or in llama.cpp's description: `Q4_K - Medium` is Q4_K_M."""
+    found: list[str] = _QUANT.findall(_QUANT_SIZE.sub(r"_\1", name))
+    packed = [quant for quant in found if re.fullmatch(_GGUF_QUANT, quant, re.I)]
+    return (packed or found)[-1].upper() if found else None
+
+
+@lru_cache(maxsize=1024)
+def family_of(model: str) -> str:
+    """Return the model's name without its quantization."""
+    return _QUANT_WITH_MARKS.sub("", model) or model

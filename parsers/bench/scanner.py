@@ -1,0 +1,286 @@
+"""Listens to a console log for the lines of benchmarks."""
+
+import copy
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from benchtui.parsers.bench import batched, serving, streams, table
+from benchtui.parsers.bench.ledger import Ledger
+from benchtui.parsers.bench.model import LLAMA_BENCH, Bench
+from benchtui.parsers.bench.records import Record, read_record
+from benchtui.parsers.bench.timings import read_timing
+from benchtui.parsers.lines import Line, Place
+from benchtui.parsers.prefixes import peel
+
+MAX_STRAY_LINES = 12
+"""A block or a CSV table is over once this many lines in a row are not its own."""
+MAX_LINES_BETWEEN_OBJECTS = 5000
+"""With -v, loading a model prints thousands of lines into an open JSON array."""
+
+_FOOTER = re.compile(r"\bbuild: ([0-9a-f]{6,40}|unknown) \((\d{1,6})\)")
+_PROGRESS = re.compile(r"llama-bench: benchmark (\d{1,9})/(\d{1,9}): ")
+_LOAD_ERROR = re.compile(r"(?:main|llama_bench): error: failed to (?:load|create context with) model '")
+_FIGURES_AND_SPACES = b"0123456789+- "
+
+
+class BenchScanner:
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._ledger = Ledger(file)
+        self._facts: Bench | None = None
+        self._header: table.Header | None = None
+        self._table_start = 0  # the first row that the next footer speaks for
+        self._batched_header: table.Header | None = None
+        self._batched_setup: Mapping[str, str] = {}
+        self._csv_header: table.Header | None = None
+        self._object: streams.OpenObject | None = None
+        self._csv_patience = self._array_patience = 0  # how many more lines to ask for
+        self._block: serving.Block | None = None
+        self._arguments: Mapping[str, str] = {}
+
+    @property
+    def keywords(self) -> Collection[str]:
+        return _KEYWORDS
+
+    def wants(self, text: str) -> bool:
+        shape = text.lower().encode("ascii", "ignore").translate(None, _FIGURES_AND_SPACES).decode()
+        return any(
+            bare in shape and re.search(route.shape, shape) for bare, route in zip(_BARE_KEYWORDS, _ROUTES, strict=True)
+        )
+
+    def feed(self, line: Line) -> bool:
+        self._facts = None
+        text = line.text if line.text.startswith("|") else peel(line.text).text
+        place = Place(self._file, line.number, line.offset)
+        if self._array_patience:
+            self._continue_array(text, place)
+        self._csv_patience = max(0, self._csv_patience - 1)
+        if not (self._block and self._continue_block(text, place)):
+            lowered = text.lower()
+            if not any(route.keyword in lowered and route.read(self, text, place) for route in _ROUTES):
+                self._csv_row(text, place)
+        return bool(self._block or self._array_patience or self._csv_patience)
+
+    def fork(self) -> "BenchScanner":
+        twin = copy.copy(self)
+        twin._ledger = self._ledger.fork()
+        return twin
+
+    def facts(self) -> Bench:
+        if self._facts is None:
+            self._facts = self._ledger.facts(self._block and self._block.result(self._arguments, is_closed=False))
+        return self._facts
+
+    # Each reader below says whether the line was its own.
+
+    def _table_line(self, text: str, place: Place) -> bool:
+        cells = table.split_row(text)
+        if header := table.read_header(cells):
+            self._header, self._table_start = header, len(self._ledger.rows)
+            self._ledger.begin(LLAMA_BENCH)
+        elif result := table.read_row(cells, self._header, place):
+            if result.format == "md" and result.producer == LLAMA_BENCH and self._lacks_fa():
+                result = replace(result, fa=table.default_fa(result, None))
+            self._ledger.add(result)
+        elif header := batched.read_header(cells):
+            self._batched_header = header
+            self._ledger.begin("batched-bench" if "pl" in header else "sweep-bench")
+        elif results := batched.read_row(cells, self._batched_header, self._batched_setup, place):
+            for result in results:
+                self._ledger.add(result)
+        else:
+            return False
+        return True
+
+    def _lacks_fa(self) -> bool:
+        return self._header is not None and "fa" not in self._header
+
+    def _build(self, text: str, place: Place) -> bool:
+        ledger, found = self._ledger, _FOOTER.search(text)
+        if not found:
+            ledger.machine = ledger.machine.with_build(text)
+            return False
+        build, number = (None, None) if found[1] == "unknown" else (found[1], int(found[2]))
+        for at in range(self._table_start, len(ledger.rows)):
+            row = ledger.rows[at]
+            if row.producer == LLAMA_BENCH and row.format in ("md", "rows"):
+                fa = table.default_fa(row, number) if row.format == "md" and self._lacks_fa() else row.fa
+                ledger.rows[at] = replace(row, build=build, build_number=number, fa=fa)
+        self._table_start = len(ledger.rows)
+        ledger.finished = ledger.producer == LLAMA_BENCH
+        return True
+
+    def _progress(self, text: str, place: Place) -> bool:
+        if found := _PROGRESS.search(text):
+            self._ledger.advance(int(found[1]), int(found[2]))
+        return False  # a row may follow on the same line
+
+    def _devices(self, text: str, place: Place) -> bool:
+        before = self._ledger.machine
+        self._ledger.machine = before.with_devices(text, place)
+        if self._ledger.machine is not before:
+            self._ledger.finished = False  # another run has begun
+        return False
+
+    def _model(self, text: str, place: Place) -> bool:
+        self._ledger.machine = self._ledger.machine.with_model(text)
+        if _LOAD_ERROR.search(text):
+            self._ledger.begin(self._ledger.producer or LLAMA_BENCH)
+            self._ledger.load_failed = True
+        return False
+
+    def _batched_start(self, text: str, place: Place) -> bool:
+        if "n_kv_max = " in text:
+            self._batched_setup, self._batched_header = batched.read_setup(text), None
+        return False
+
+    def _timing(self, text: str, place: Place) -> bool:
+        if timing := read_timing(text):
+            self._ledger.add_timing(timing, place)
+        return bool(timing)
+
+    def _farewell(self, text: str, place: Place) -> bool:
+        ends = ("llama-server",) if "before exit" in text else ("llama-cli", "batched-bench", "sweep-bench")
+        if self._ledger.producer in ends:
+            self._ledger.finished = True
+        return False
+
+    def _add_record(self, record: Record | None, place: Place, form: str) -> bool:
+        results = read_record(record, place, form) if record else []
+        for result in results:
+            self._ledger.add(result)
+            self._ledger.finished = result.producer in serving.PRODUCERS  # they write theirs at the very end
+        return bool(results)
+
+    def _csv_start(self, text: str, place: Place) -> bool:
+        if header := streams.csv_header(text):
+            self._csv_header, self._csv_patience = header, MAX_STRAY_LINES
+            self._ledger.begin(LLAMA_BENCH)
+        return bool(header)
+
+    def _csv_row(self, text: str, place: Place) -> bool:
+        if self._csv_header and self._add_record(streams.csv_record(text, self._csv_header), place, "csv"):
+            self._csv_patience = MAX_STRAY_LINES
+            return True
+        return False
+
+    def _sql(self, text: str, place: Place) -> bool:
+        if "CREATE TABLE" in text and "llama_bench" in text:
+            self._ledger.begin(LLAMA_BENCH)
+        return self._add_record(streams.sql_record(text), place, "sql")
+
+    def _json_line(self, text: str, place: Place) -> bool:
+        return sum(self._add_record(record, place, "jsonl") for record in streams.json_records(text)) > 0
+
+    def _object_start(self, text: str, place: Place) -> bool:
+        if text.lstrip().startswith('"build_commit"'):
+            self._object, self._array_patience = streams.OpenObject().add(text, place), MAX_LINES_BETWEEN_OBJECTS
+        return False
+
+    def _continue_array(self, text: str, place: Place) -> None:
+        self._array_patience -= 1
+        bare = text.strip()
+        if self._object and bare.startswith("}"):
+            if self._object.place:
+                self._add_record(dict(self._object.members), self._object.place, "json")
+            self._object = None
+        elif self._object:
+            self._object = self._object.add(text, place)
+        elif bare == "]":
+            self._array_patience, self._ledger.finished = 0, True
+
+    def _serving_arguments(self, text: str, place: Place) -> bool:
+        if "Namespace(" not in text or "num_prompts=" not in text:
+            return False
+        self._arguments = serving.read_arguments(text)
+        if "request_rate=" in text or "output_len=" in text:
+            self._ledger.begin(serving.PRODUCERS["sglang" in self._arguments.get("backend", "")])
+        return True
+
+    def _serving_entry(self, text: str, place: Place) -> bool:
+        """Take a setting that is announced before the run, or the start of a block that has lost its title."""
+        entry = serving.read_entry(text)
+        if entry and entry[0] in ("request_rate", "max_concurrency"):
+            self._arguments = {**self._arguments, entry[0]: entry[1]}
+            self._ledger.begin(self._ledger.producer or serving.PRODUCERS[0])
+        elif entry and (entry[0] == "output_throughput" or self._ledger.producer in (None, *serving.PRODUCERS)):
+            self._block = serving.Block({}).add(entry, place)
+        return bool(entry)
+
+    def _block_start(self, text: str, place: Place) -> bool:
+        if serving.BLOCK_START.search(text):
+            self._block = serving.Block({})
+            self._ledger.begin(self._ledger.producer or serving.PRODUCERS[0])
+        return bool(self._block)
+
+    def _continue_block(self, text: str, place: Place) -> bool:
+        assert self._block
+        entry = serving.read_entry(text)
+        is_next = (
+            (entry and entry[0] in self._block.entries) or serving.BLOCK_START.search(text) or "Namespace(" in text
+        )
+        is_end = not is_next and bool(serving.BLOCK_END.search(text))
+        if not (is_next or is_end or self._block.strays >= MAX_STRAY_LINES):
+            self._block = self._block.add(entry, place)
+            if self._block.place:
+                self._ledger.begin(self._ledger.producer or serving.PRODUCERS[0])
+            return bool(entry)
+        if result := self._block.result(self._arguments, is_closed=True):
+            self._ledger.add(result)
+        self._block, self._ledger.finished = None, is_end
+        # A loop prints its arguments for each run, or once for all; only the model is safe to carry over.
+        self._arguments = {key: value for key, value in self._arguments.items() if key == "model"}
+        return is_end
+
+    def _throughput(self, text: str, place: Place) -> bool:
+        if result := serving.read_throughput(text, self._arguments, place):
+            self._ledger.add(result)
+            self._ledger.finished = True
+        return bool(result)
+
+
+class _Route(NamedTuple):
+    keyword: str
+    shape: str  # a pattern for the line in lower case, without digits, signs, spaces and all that is not ASCII
+    read: Callable[[BenchScanner, str, Place], bool]
+
+
+_ROUTES = (
+    _Route("llama-bench: benchmark", "", BenchScanner._progress),
+    _Route(
+        "|",
+        r"\|[*`]*(?:ctx_)?(?:pp|tg)[a-z@()*`]{0,12}\||\|[*`]*test[*`]*\|.*t/s|\|{4,5}(?:\.\|){2}(?:\.\||nan\|){2}",
+        BenchScanner._table_line,
+    ),
+    _Route("build", r"build(?:_info)?[:=](?:[a-f]*\([a-f]*\)|unknown\(|b[a-f]*$)", BenchScanner._build),
+    _Route(
+        "ggml_", r"ggml_(?:vulkan:(?:=|found|nodev)|cuda_init:f|init_cublas:f|metal\w*:gpuname)", BenchScanner._devices
+    ),
+    _Route("device ", r"device:[^,]+,(?:computecapability|gfx)", BenchScanner._devices),
+    _Route("model '", r"(?:loading|load|contextwith)model'", BenchScanner._model),
+    _Route("(version gguf", "", BenchScanner._model),
+    _Route("n_kv_max =", "", BenchScanner._batched_start),
+    _Route("eval time", "tokenspersecond", BenchScanner._timing),
+    _Route("total time =", r"(?:print|timings):totaltime", BenchScanner._farewell),
+    _Route("cleaning up before exit", "", BenchScanner._farewell),
+    _Route("insert into", "avg_ts", BenchScanner._sql),
+    _Route("llama_bench (", "createtable", BenchScanner._sql),
+    _Route('"avg_ts"', r"\{", BenchScanner._json_line),
+    _Route('"speed_tg"', r"\{", BenchScanner._json_line),
+    _Route('"output_throughput"', r"\{", BenchScanner._json_line),
+    _Route('"requests_per_second"', r"\{", BenchScanner._json_line),
+    _Route('"build_commit"', "", BenchScanner._object_start),
+    _Route("avg_ts", "n_gen.*,", BenchScanner._csv_start),
+    _Route('z","', r't::z","",""', BenchScanner._csv_row),
+    _Route("namespace(", "num_prompts=", BenchScanner._serving_arguments),
+    _Route("benchmark result", "===", BenchScanner._block_start),
+    _Route("traffic request rate:", "", BenchScanner._serving_entry),
+    _Route("maximum request concurrency:", "", BenchScanner._serving_entry),
+    _Route("successful requests:", "requests:$", BenchScanner._serving_entry),
+    _Route("output token throughput (tok/s):", "", BenchScanner._serving_entry),
+    _Route("requests/s,", r"throughput:\.requests/s", BenchScanner._throughput),
+)
+_KEYWORDS = tuple(route.keyword for route in _ROUTES)
+_BARE_KEYWORDS = tuple(keyword.encode().translate(None, _FIGURES_AND_SPACES).decode() for keyword in _KEYWORDS)

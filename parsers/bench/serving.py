@@ -1,0 +1,165 @@
+"""The serving and throughput benchmarks of vLLM and SGLang."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from benchtui.parsers.bench.model import Result
+from benchtui.parsers.bench.names import model_name, quant_of
+from benchtui.parsers.bench.settings import finite, setting, words
+from benchtui.parsers.lines import Place, Value
+
+PRODUCERS = ("vllm-bench", "sglang-bench")
+BLOCK_START = re.compile(r"={3,} ?[\w ]*Benchmark Result ?={3,}", re.I)
+BLOCK_END = re.compile(r"={20,}\s*$")
+
+_ENTRY = re.compile(r"([A-Za-z][\w .-]*?)(?: ?\([\w/ .]+\))?: +(not set|[\w.+-]+)[\s|]*$")
+_LATENCY_LABEL = re.compile(r"(mean|median|max|p[\d.]+) (ttft|tpot|itl|e2el|e2e latency)$")
+_LATENCY_KEY = re.compile(r"(?:mean|median|max|p[\d.]+)_(?:ttft|tpot|itl|e2el|e2e_latency)_ms")
+_ARGUMENT = re.compile(r"(\w+)=(?:'([^']*)'|([\w.+-]+))[,)]")
+_THROUGHPUT = re.compile(
+    r"Throughput: ([\d.]+) requests/s, ([\d.]+) (?:tokens/s|total tokens/s, ([\d.]+) output tokens/s)"
+)
+_WHOLE_FIGURE = re.compile(r"\d\.\d\d$")
+# A block's labels, under the keys that the result files use.
+_KEYS = {
+    "backend": "backend",
+    "successful requests": "completed",
+    "failed requests": "failed",
+    "traffic request rate": "request_rate",
+    "request rate configured": "request_rate",
+    "maximum request concurrency": "max_concurrency",
+    "max request concurrency": "max_concurrency",
+    "max reqeuest concurrency": "max_concurrency",
+    "benchmark duration": "duration",
+    "total input tokens": "total_input_tokens",
+    "total generated tokens": "total_output_tokens",
+    "request throughput": "request_throughput",
+    "output token throughput": "output_throughput",
+    "total token throughput": "total_token_throughput",
+}
+_FIGURES = {
+    "completed": "requests",
+    "successful_requests": "requests",
+    "num_requests": "requests",
+    "failed": "failed_requests",
+    "duration": "duration_s",
+    "elapsed_time": "duration_s",
+    "total_input_tokens": "input_tokens",
+    "total_output_tokens": "output_tokens",
+    "request_throughput": "requests_per_s",
+    "requests_per_second": "requests_per_s",
+    "total_token_throughput": "total_tok_s",
+    "total_throughput": "total_tok_s",
+}
+_SETTINGS = {
+    "request_rate": "request_rate",
+    "max_concurrency": "concurrency",
+    "dataset_name": "dataset",
+    "input_len": "input_len",
+    "output_len": "output_len",
+    "tensor_parallel_size": "tp",
+    "label": "label",
+    "tag": "label",
+}
+_RANDOM_SETTINGS = {"random_input_len": "input_len", "random_output_len": "output_len"}
+_ARGUMENTS = frozenset({"model", "backend", "num_prompts", *_SETTINGS, *_RANDOM_SETTINGS})
+
+
+def read_arguments(text: str) -> dict[str, str]:
+    """Read the benchmark's own `Namespace(...)` line, which alone names the model."""
+    return {
+        key: quoted or bare for key, quoted, bare in _ARGUMENT.findall(text) if key in _ARGUMENTS and bare != "None"
+    }
+
+
+def read_entry(text: str) -> tuple[str, str] | None:
+    """Read `Label (unit):   value`, after any prefix."""
+    found = _ENTRY.search(text[-160:])
+    if not found:
+        return None
+    label = found[1].lower()
+    if latency := _LATENCY_LABEL.search(label):
+        return f"{latency[1]}_{latency[2].replace(' ', '_')}_ms", found[2]
+    key = next((key for known, key in _KEYS.items() if label.endswith(known)), None)
+    return (key, found[2]) if key and "peak" not in label and "last" not in label else None
+
+
+class Block(NamedTuple):
+    """The lines of one result block so far."""
+
+    entries: Mapping[str, str]
+    place: Place | None = None  # of its speed
+    strays: int = 0  # lines since its last entry
+
+    def add(self, entry: tuple[str, str] | None, place: Place) -> "Block":
+        if entry is None:
+            return self._replace(strays=self.strays + 1)
+        return Block({**self.entries, entry[0]: entry[1]}, place if entry[0] == "output_throughput" else self.place)
+
+    def result(self, arguments: Mapping[str, str], is_closed: bool) -> Result | None:
+        entries = dict(self.entries)
+        if entries and not is_closed and not self.strays:
+            key, value = entries.popitem()
+            if _WHOLE_FIGURE.search(value):  # else the log may end in the middle of it
+                entries[key] = value
+        return read_record({**arguments, **entries}, self.place, "text") if self.place else None
+
+
+def read_throughput(text: str, arguments: Mapping[str, str], place: Place) -> Result | None:
+    found = _THROUGHPUT.search(text)
+    if not found:
+        return None
+    record = {**arguments, "requests_per_second": found[1]}
+    if found[3]:
+        return read_record({**record, "total_throughput": found[2], "output_throughput": found[3]}, place, "text")
+    return read_record({**record, "tokens_per_second": found[2]}, place, "text")
+
+
+def read_record(record: Mapping[str, object], place: Place, form: str) -> Result | None:
+    test, mean = "output_tok_s", finite(record.get("output_throughput"))
+    if mean is None and "requests_per_second" in record:  # this speed counts the prompts too
+        test, mean = "total_tok_s", finite(record.get("tokens_per_second"))
+    if mean is None:
+        return None
+    path, backend = words(record.get("model_id") or record.get("model")), words(record.get("backend"))
+    model = model_name(path) if path else None
+    figures = _figures(record)
+    failed = int(figures.get("failed_requests", 0))
+    return Result(
+        test,
+        mean,
+        place,
+        model=model,
+        model_file=path,
+        quant=quant_of(model or ""),
+        backend=backend,
+        settings=_settings(record),
+        figures=figures,
+        warning=f"{failed:,} of {failed + int(figures.get('requests', 0)):,} requests failed" if failed > 0 else None,
+        producer=PRODUCERS["sglang" in (backend or "") or any("e2e_latency" in key for key in record)],
+        format=form,
+    )
+
+
+def _figures(record: Mapping[str, object]) -> dict[str, float]:
+    figures = {}
+    for key, value in record.items():
+        name = _FIGURES.get(key) or (key.replace("e2e_latency", "e2el") if _LATENCY_KEY.fullmatch(key) else None)
+        if name and (number := finite(value)) is not None:
+            figures[name] = number
+    asked = finite(record.get("num_prompts"))
+    if "completed" in record and "failed_requests" not in figures and asked and asked > figures.get("requests", asked):
+        figures["failed_requests"] = asked - figures["requests"]  # older versions do not count them
+    return figures
+
+
+def _settings(record: Mapping[str, object]) -> dict[str, Value]:
+    names = {**_SETTINGS, **_RANDOM_SETTINGS} if str(record.get("dataset_name")).startswith("random") else _SETTINGS
+    settings = {}
+    for key, name in names.items():
+        value = record.get(key)
+        if value not in (None, "None", "not set"):
+            number = finite(value)
+            settings[name] = "inf" if str(value).lower().startswith("inf") else setting(number or value)
+    return settings

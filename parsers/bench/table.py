@@ -1,0 +1,127 @@
+"""llama-bench's Markdown table, and those of its forks and imitators."""
+
+import re
+from functools import lru_cache
+
+from benchtui.parsers.bench.model import LLAMA_BENCH, Result
+from benchtui.parsers.bench.names import quant_of
+from benchtui.parsers.bench.settings import TABLE_NAMES, finite, setting, switch, whole
+from benchtui.parsers.bench.workloads import respell
+from benchtui.parsers.lines import Place
+
+Header = tuple[str, ...]
+
+LAST_BUILD_WITHOUT_AUTO_FA = 9222
+_NUMBER = r"\d[\d,]{0,15}(?:\.\d+)?"
+# Consoles with another code page turn ± into one to three other characters.
+_SPEED = re.compile(rf"({_NUMBER})(?:\s*[^\w\s.,]?[^\d\s.,]{{1,4}}?\s*({_NUMBER}|-?nan|inf))?")
+_WHOLE_SPEED = re.compile(r"\d\.\d\d\s*[^\d\s.]+\s*\d+\.\d\d$")
+_AMOUNT = re.compile(rf"({_NUMBER}) ?([A-Za-z]+)")
+_TEST = re.compile(r"(?:ctx_)?(?:pp|tg)(?: ?\d|\b)")
+_GIB = {"GiB": 1, "MiB": 1024}
+_BILLIONS = {"B": 1, "M": 1000}
+_SPEED_COLUMNS = ("t/s", "t/s (total)")
+_FIRST_COLUMNS = ("model", "size", "params", "backend")
+_CPU_BACKENDS = ("CPU", "BLAS", "ZenDNN")
+
+
+def split_row(text: str) -> list[str]:
+    """Return the whole cells of a line. What is before the first bar is a prefix, and what is after the last is cut."""
+    if "*" in text or "`" in text:
+        text = text.replace("**", "").replace("`", "")
+    first, *cells = map(str.strip, text.split("|"))
+    if cells and not _WHOLE_SPEED.search(cells[-1]):
+        cells.pop()
+    has_no_outer_bar = first.lower() == "model" or (cells and _amount(cells[0], "size") is not None)
+    return [first, *cells] if has_no_outer_bar else cells
+
+
+def read_header(cells: list[str]) -> Header | None:
+    names = [cell.lower() for cell in cells]
+    if "test" not in names or not any(name in names for name in _SPEED_COLUMNS):
+        return None
+    return tuple("t/s" if name in _SPEED_COLUMNS else TABLE_NAMES.get(name, name) for name in names)
+
+
+def read_row(cells: list[str], header: Header | None, place: Place) -> Result | None:
+    if header and len(cells) == len(header):
+        result = _result(dict(zip(header, cells, strict=True)), place, "md")
+        if result:
+            return result
+    start = next((at - 1 for at, cell in enumerate(cells) if at and _amount(cell, "size") is not None), None)
+    if start is None:
+        return None
+    if header and start and len(cells) - start == len(header):  # a stray line with bars ran into the row
+        return read_row(cells[start:], header, place)
+    guess = _guess_header(cells[start:])
+    return _result(dict(zip(guess, cells[start:], strict=True)), place, "rows") if guess else None
+
+
+def default_fa(result: Result, build_number: int | None) -> bool | None:
+    """Return flash attention's state in a table with no such column: off, until auto became the default."""
+    if build_number is not None and build_number > 1:  # packaged builds are all number 1
+        return None if build_number > LAST_BUILD_WITHOUT_AUTO_FA else False
+    return None if result.ngl == -1 or "lm" in result.settings else False
+
+
+def _guess_header(cells: list[str]) -> Header | None:
+    """Name the cells of a row that has lost its header. Only the first five and the last two have fixed places."""
+    unnamed = len(cells) - len(_FIRST_COLUMNS) - 2
+    if unnamed < 0 or _amount(cells[2], "params") is None or sum(bool(_TEST.match(cell)) for cell in cells[1:]) != 1:
+        return None
+    middle = [f"column_{number}" for number in range(5, 5 + unnamed)]
+    if middle:
+        middle[0] = "threads" if cells[3] in _CPU_BACKENDS else "ngl"
+    return (*_FIRST_COLUMNS, *middle, "test", "t/s")
+
+
+def _result(row: dict[str, str], place: Place, form: str) -> Result | None:
+    test, speed = row.pop("test"), _SPEED.fullmatch(row.pop("t/s"))
+    mean = _number(speed[1]) if speed else None
+    if not speed or mean is None or not _TEST.match(test):
+        return None
+    description = row.pop("model", None) or None
+    figures = _take_figures(row)
+    return Result(
+        test=respell(test),
+        mean=mean,
+        std=_number(speed[2]) if speed[2] else None,
+        place=place,
+        model=description,
+        description=description,
+        quant=quant_of(description) if description else None,
+        size_gib=_amount(row.pop("size", ""), "size"),
+        params_b=_amount(row.pop("params", ""), "params"),
+        backend=row.pop("backend", None) or None,
+        ngl=whole(row.pop("ngl", None)),
+        fa=switch(row.pop("fa", None)),
+        settings={name: setting(cell) for name, cell in row.items() if name and cell},
+        figures=figures or {},
+        producer=LLAMA_BENCH if figures is None else "llama-benchy",
+        format=form,
+    )
+
+
+def _take_figures(row: dict[str, str]) -> dict[str, float] | None:
+    """Take out llama-benchy's latencies and peak speeds, which are no settings. Return None if there are none."""
+    names = [name for name in row if "t/s" in name or "(ms)" in name]
+    figures = {}
+    for name in names:
+        found = _SPEED.fullmatch(row.pop(name))
+        if found and (value := _number(found[1])) is not None:
+            figures[re.sub(r"\W+", "_", name.replace("t/s", "tok_s")).strip("_")] = value
+    return figures if names else None
+
+
+@lru_cache(maxsize=4096)
+def _amount(cell: str, kind: str) -> float | None:
+    units = _GIB if kind == "size" else _BILLIONS
+    found = _AMOUNT.fullmatch(cell)
+    number = _number(found[1]) if found and found[2] in units else None
+    return None if not found or number is None else number / units[found[2]]
+
+
+def _number(text: str) -> float | None:
+    if "," in text:  # a decimal comma has two digits after it, and a thousands mark three
+        text = text.replace(",", "." if text[-3:-2] == "," else "")
+    return finite(text)
