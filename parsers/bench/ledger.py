@@ -85,6 +85,7 @@ class Ledger:
             total=total,
             warnings=warnings_of(results, self.machine.absent_gpu),
             subject=self._subject(results),
+            backend=self.machine.backend,
             gpu=self.machine.gpu,
             absent_gpu=self.machine.absent_gpu,
             load_failed=self.load_failed,

@@ -8,7 +8,7 @@ from benchtui.parsers.bench.model import AbsentGpu
 from benchtui.parsers.lines import Place
 
 _MAX_DEVICES = 64
-_BANNER = re.compile(r"ggml_\w+: found \d+ \w+ devices", re.I)
+_BANNER = re.compile(r"ggml_\w+: found \d+ (\w+) devices", re.I)
 _DEVICE = re.compile(
     r"Device (?P<number>\d+): (?P<name>[^,]+), (?:compute capability|gfx)"
     r"|ggml_vulkan: (?P<vulkan_number>\d+) = (?P<vulkan_name>.+?) \|"
@@ -21,6 +21,7 @@ _MODEL = re.compile(r"(?:loading model|load model|context with model) '([^']+)'|
 
 
 class Machine(NamedTuple):
+    backend: str | None = None
     devices: tuple[str, ...] = ()
     gpu: str | None = None  # the devices in one phrase
     absent_gpu: AbsentGpu | None = None
@@ -37,7 +38,10 @@ class Machine(NamedTuple):
             return self._replace(devices=devices, gpu=phrase)
         if found := _NO_DEVICE.search(text):
             return self._replace(devices=(), gpu=None, absent_gpu=AbsentGpu(found[1] or "Vulkan", place))
-        return self._replace(absent_gpu=None) if self.absent_gpu and self._is_back(text) else self
+        if found := _BANNER.search(text):
+            is_back = self.absent_gpu and self.absent_gpu.backend == found[1]  # for a later run in the same log
+            return self._replace(backend=found[1], absent_gpu=None if is_back else self.absent_gpu)
+        return self
 
     def with_build(self, text: str) -> "Machine":
         found = _BUILD.search(text)
@@ -46,7 +50,3 @@ class Machine(NamedTuple):
     def with_model(self, text: str) -> "Machine":
         found = _MODEL.search(text)
         return self._replace(model_file=found[1] or found[2]) if found else self
-
-    def _is_back(self, text: str) -> bool:
-        """Say whether a later run in the same log found the devices that were missing."""
-        return bool(self.absent_gpu and self.absent_gpu.backend in text and _BANNER.search(text))

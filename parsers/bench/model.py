@@ -91,7 +91,8 @@ class Bench:
     total: int | None = None
     warnings: tuple[tuple[str, Place, str], ...] = ()  # kind, place, message
     subject: Subject = field(default_factory=Subject)
-    gpu: str | None = None  # from the latest device banner
+    backend: str | None = None  # this and the GPU are from the latest device banner
+    gpu: str | None = None
     absent_gpu: AbsentGpu | None = None
     load_failed: bool = False  # llama-bench said that it could not load a model
     past_failures: tuple[PastFailure, ...] = ()

@@ -15,7 +15,7 @@ _QUANT = re.compile(rf"(?<![A-Z\d])(?:{_GGUF_QUANT}|BF16|FP?(?:16|32)|FP8|AWQ|GP
 _QUANT_SIZE = re.compile(r"(?<=_K) - (S|M|L)(?:mall|edium|arge)")
 _QUANT_WITH_MARKS = re.compile(rf"[-_. ]?(?:UD-)?(?:{_QUANT.pattern})(?: - .*)?", re.I)
 _BACKEND_WORD = re.compile(r"rocm|vulkan|radv|amdvlk|therock|sycl|llama", re.I)
-_ENV_TAGS = ("hblt0",)  # these change the libraries, not the test
+ENV_TAGS = ("hblt0",)  # these change the libraries, not the test
 
 
 def read_log_name(file: str) -> Subject:
@@ -25,7 +25,7 @@ def read_log_name(file: str) -> Subject:
     env, *tags = rest.split("__")
     if not model or not env:
         return Subject()
-    env = "-".join([env, *(tag for tag in tags if tag in _ENV_TAGS)])
+    env = "-".join([env, *(tag for tag in tags if tag in ENV_TAGS)])
     fa = True if "fa1" in tags else False if "fa0" in tags else None
     return Subject(_SHARD.sub("", model), quant_of(model), env, fa, tuple(filter(None, tags)))
 

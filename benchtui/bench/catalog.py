@@ -1,0 +1,113 @@
+"""The benchmark rows of all runs, kept up to date at the cost of the runs that changed."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from benchtui.bench.fields import Fields, fields_of, subject_fields
+from benchtui.parsers.bench.model import Instance, Result, Subject
+from benchtui.parsers.lines import Place
+from benchtui.runs.model import Run
+
+MEASURED, FAILED, STOPPED = "measured", "failed", "stopped"
+LIVE = ("running", "stalled")
+_SEARCHED = ("model", "quant", "env", "backend", "test", "build", "gpu", "tags", "tool", "status", "run")
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A result, or else a gap: a test that failed, is under way, or never ended."""
+
+    run_key: str
+    number: int  # within its run
+    fields: Fields
+    place: Place | None
+    result: Result | None = None
+    state: str = MEASURED  # or failed, running, stalled, stopped
+    reason: str = ""  # for a gap
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.run_key, self.number
+
+    @cached_property
+    def text(self) -> str:
+        """Where a filter's bare words are sought."""
+        return " ".join([str(value) for name in _SEARCHED if (value := self.fields.get(name))]).casefold()
+
+
+class Catalog:
+    def __init__(self, runs: Iterable[Run] = ()) -> None:
+        self.runs: dict[str, Run] = {}
+        self.rows: list[Row] = []
+        self.instances: list[Instance] = []
+        self._rows_by_run: dict[str, list[Row]] = {}
+        self.update(runs)
+
+    def update(self, runs: Iterable[Run]) -> bool:
+        """Say whether any row changed. Rows that did not are the same objects as before."""
+        known, rows_before, instances_before = self.runs, self.rows, self.instances
+        self.runs = {run.key: run for run in runs if run.bench.producer and (run.kind != "training" or run.results)}
+        if self.runs == known:
+            return False
+        earlier = self._rows_by_run
+        self._rows_by_run = {
+            key: earlier[key] if known.get(key) is run else list(_rows_of(run, earlier.get(key, ())))
+            for key, run in self.runs.items()
+        }
+        in_order = [self.runs[key] for key in sorted(self.runs)]  # a snapshot's own order changes as runs end
+        self.rows = [row for run in in_order for row in self._own_rows(run)]
+        self.instances = [instance for run in in_order for instance in run.bench.instances]
+        return self.rows != rows_before or self.instances != instances_before
+
+    def _own_rows(self, run: Run) -> list[Row]:
+        """Leave out the rows of an exported file whose logs are here too, or they would count as repeats."""
+        rows = self._rows_by_run[run.key]
+        if not (run.bench.past_failures or (run.results and run.results[0].origin)):
+            return rows
+        here = {_tail(file) for other in self.runs.values() for file in other.files}
+        origins = [*(result.origin for result in run.results), *(past.origin for past in run.bench.past_failures)]
+        return [row for row, origin in zip(rows, origins, strict=False) if _tail(origin or "") not in here]
+
+
+def _tail(path: str) -> tuple[str, ...]:
+    return tuple(path.split("/")[-2:])
+
+
+def _rows_of(run: Run, earlier: Sequence[Row]) -> Iterator[Row]:
+    where = {"run": run.name, "folder": os.path.basename(os.path.dirname(run.files[0])) if run.files else None}
+    for number, result in enumerate(run.results):
+        old = earlier[number] if number < len(earlier) else None
+        if old and old.result is result and old.fields["run"] == run.name:
+            yield old
+            continue
+        fields = fields_of(result)
+        fields.update(where, status=MEASURED)
+        yield Row(run.key, number, fields, result.place, result)
+    for number, (subject, state, status, reason, place) in enumerate(_gaps(run), len(run.results)):
+        fields = subject_fields(subject)
+        backend = run.results[-1].backend if run.results and not run.bench.past_failures else run.bench.backend
+        fields.update(where, status=status, env=subject.env or backend)
+        old = earlier[number] if number < len(earlier) else None
+        is_same = old and (old.fields, old.reason, old.place) == (fields, reason, place)
+        yield old if old and is_same else Row(run.key, number, fields, place, None, state, reason)
+
+
+def _gaps(run: Run) -> Iterator[tuple[Subject, str, str, str, Place | None]]:
+    bench = run.bench
+    for past in bench.past_failures:
+        yield past.subject, FAILED, past.cause, f"{past.origin or 'Its log'} failed", past.place
+    if bench.instances or bench.refusal or bench.past_failures:
+        return
+    if run.failure:
+        yield bench.subject, FAILED, run.failure.cause, run.failure.headline, run.failure.place
+    elif run.status in LIVE and not bench.finished:
+        count = f"Test {min((bench.done or 0) + 1, bench.total)} of {bench.total}" if bench.total else "The next test"
+        yield bench.subject, run.status, run.status, f"{count} is under way", None
+    elif not bench.finished and (not run.results or run.results[-1].format in ("md", "json")) and _has_footer(run):
+        yield bench.subject, STOPPED, STOPPED, "The log stops early, with no error", None
+
+
+def _has_footer(run: Run) -> bool:
+    return not run.results or run.bench.producer == "llama-bench"

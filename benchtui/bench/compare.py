@@ -1,0 +1,193 @@
+"""Pairs two sets of results on equal settings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchtui.bench import fields as names
+from benchtui.bench.fields import Fields, Key, describe, fields_of, shown, varying
+from benchtui.bench.pool import Pool, noise, pool
+from benchtui.parsers.bench.model import Result
+from benchtui.parsers.bench.names import family_of, quant_of
+from benchtui.parsers.lines import Value
+
+LEAST_NOISE, LEAST_NOISE_SHARE = 0.25, 0.01
+"""A change is noise, however steady the runs, if it is under both of these: tokens a second, and of the speed."""
+
+_OFTEN_UNSTATED = ("threads", "ngl", "gpu", "cpu", "backend", "quant", "params", "size", *names.LOAD)
+_SWITCHED_OFF = (0, "", "none", "auto")
+_ALL_LAYERS = 99
+_LISTED_VALUES = 4
+
+
+class Group(NamedTuple):
+    label: str  # the model, the test, and the settings that vary
+    test: str
+    fields: Fields
+    pool: Pool
+    detail: str = ""  # those settings alone
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    label: str
+    test: str
+    fields: Fields  # of the new side
+    base: Pool
+    new: Pool
+    detail: str = ""
+
+    @property
+    def speedup(self) -> float | None:
+        return self.new.mean / self.base.mean if self.base.mean > 0 else None
+
+    @property
+    def is_significant(self) -> bool | None:
+        """Whether the change exceeds the noise; None where neither side measured any."""
+        change = abs(self.new.mean - self.base.mean)
+        if change <= min(LEAST_NOISE, LEAST_NOISE_SHARE * self.base.mean):
+            return False
+        spread = noise(self.base, self.new)
+        return change > spread if spread else None
+
+    @property
+    def verdict(self) -> str:
+        if self.is_significant:
+            return "faster" if self.new.mean > self.base.mean else "slower"
+        return "noise unknown" if self.is_significant is None else "within noise"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: tuple[Pair, ...] = ()
+    only_base: tuple[Group, ...] = ()
+    only_new: tuple[Group, ...] = ()
+    differences: tuple[str, ...] = ()  # what keeps the rest apart, such as "fa: off against on"
+    notes: tuple[str, ...] = ()  # what differs within the pairs, or had to be taken as equal
+
+
+class _Side(NamedTuple):
+    results: Sequence[Result]
+    rows: list[Fields]
+
+    def values(self, name: str) -> list[Value]:
+        return list(dict.fromkeys(row[name] for row in self.rows))
+
+
+def compare(base: Sequence[Result], new: Sequence[Result], ignore: Collection[str] = ()) -> Comparison:
+    """Pair rows that are equal in all but the build and the fields in `ignore`. Only true repeats are pooled."""
+    sides = _Side(base, list(map(fields_of, base))), _Side(new, list(map(fields_of, new)))
+    _name_models_alike(*sides)
+    rows = sides[0].rows + sides[1].rows
+    every = ["model", "family", "test", *names.MACHINE, *names.CHOICES, *names.setting_names(rows)]
+    differing = varying(rows, [*every, "quant", "params", "size", *_load_names(rows)])
+    excused = [name for name in differing if name not in ignore and _is_excused(name, *sides)]
+    equal = [name for name in differing if name not in (*ignore, *excused, "build")]
+    groups = [_groups(side, equal, differing) for side in sides]
+    pairs = [_pair(old, now) for key, olds in groups[0].items() for old in olds for now in groups[1].get(key, ())]
+    only_base, only_new = (
+        [group for key, found in own.items() if key not in other for group in found]
+        for own, other in (groups, groups[::-1])
+    )
+    return Comparison(
+        tuple(pairs),
+        tuple(only_base),
+        tuple(only_new),
+        _differences(equal, only_base, only_new),
+        _notes([name for name in differing if name not in equal], excused, *sides) if pairs else (),
+    )
+
+
+def _load_names(rows: Sequence[Fields]) -> tuple[str, ...]:
+    """Return what tells serving runs apart, if some did not print their settings."""
+    return names.LOAD if any(row["input_tokens"] and not row["dataset"] for row in rows) else ()
+
+
+def _name_models_alike(base: _Side, new: _Side) -> None:
+    """A Markdown table describes a model where the other formats name its file. Then descriptions must do."""
+    if any(
+        side.rows and all(row["model"] and row["model"] == row["description"] for row in side.rows)
+        for side in (base, new)
+    ):
+        for row in base.rows + new.rows:
+            if isinstance(description := row["description"], str):
+                row.update(model=description, family=family_of(description), quant=quant_of(description))
+
+
+def _is_excused(name: str, base: _Side, new: _Side) -> bool:
+    """Say whether a field differs only in how it was printed."""
+    one, other = base.values(name), new.values(name)
+    if name == "ngl" and len(one) == len(other) == 1 and all(map(_is_all_layers, one + other)):
+        return True
+    stated = other if one == [None] else one if other == [None] else None
+    if stated is None or name in ("model", "family", "test", "tag", "env", "build"):
+        return False
+    if name in ("quant", "params", "size"):
+        return True
+    is_new_field = all(result.format != "md" for side in (base, new) for result in side.results)
+    return len(stated) == 1 and (name in _OFTEN_UNSTATED or (is_new_field and stated[0] in _SWITCHED_OFF))
+
+
+def _is_all_layers(ngl: Value) -> bool:
+    return isinstance(ngl, int) and (ngl < 0 or ngl >= _ALL_LAYERS)
+
+
+def _groups(side: _Side, equal: Sequence[str], differing: Sequence[str]) -> dict[Key, list[Group]]:
+    """Pool true repeats, and file each pool under the fields that its partner must share."""
+    repeats: dict[Key, dict[Key, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for at, row in enumerate(side.rows):
+        repeats[row.key(equal)][row.key(differing)].append(at)
+    by_model: dict[Value, list[Fields]] = defaultdict(list)
+    for row in side.rows:
+        by_model[row["model"]].append(row)
+    chosen = [name for name in equal if name not in (*names.MODEL, *names.MACHINE[1:], "test")]
+    within_model = {model: varying(rows, ("size", *names.LOAD)) for model, rows in by_model.items()}
+    groups: dict[Key, list[Group]] = defaultdict(list)
+    for key, pools in repeats.items():
+        firsts = [side.rows[members[0]] for members in pools.values()]
+        for row, members in zip(firsts, pools.values(), strict=True):
+            told = [*chosen, *(name for name in within_model[row["model"]] if name in differing)]
+            detail = describe(row, dict.fromkeys([*told, *varying(firsts, differing)]))
+            label = ", ".join(filter(None, (shown("model", row["model"]), str(row["test"]), detail)))
+            groups[key].append(Group(label, str(row["test"]), row, pool([side.results[at] for at in members]), detail))
+    return groups
+
+
+def _pair(base: Group, new: Group) -> Pair:
+    if base.detail == new.detail:
+        return Pair(new.label, new.test, new.fields, base.pool, new.pool, new.detail)
+    parts = [part for group in (base, new) for part in group.detail.split(", ") if part]
+    detail = ", ".join(dict.fromkeys(parts))
+    label = ", ".join(filter(None, (shown("model", new.fields["model"]), new.test, detail)))
+    return Pair(label, new.test, new.fields, base.pool, new.pool, detail)
+
+
+def _differences(equal: Sequence[str], only_base: Sequence[Group], only_new: Sequence[Group]) -> tuple[str, ...]:
+    if not (only_base and only_new):
+        return ()
+    sides = [_Side((), [group.fields for group in groups]) for groups in (only_base, only_new)]
+    apart = [name for name in equal if set(sides[0].values(name)) != set(sides[1].values(name))]
+    if "model" in apart:
+        apart = [name for name in apart if name not in names.MODEL[1:]]
+    if "env" in apart and all(row["env"] == row["backend"] for side in sides for row in side.rows):
+        apart.remove("env")
+    return tuple(_against(name, *sides) for name in apart) or (
+        "each value is on both sides, but never in the same row",
+    )
+
+
+def _notes(free: Sequence[str], excused: Sequence[str], base: _Side, new: _Side) -> tuple[str, ...]:
+    told = [name for name in free if name not in names.MODEL and set(base.values(name)) != set(new.values(name))]
+    if all(row["env"] == row["backend"] for row in base.rows + new.rows):
+        told = [name for name in told if name != "env"]
+    return tuple(_against(name, base, new) + (" (taken as equal)" if name in excused else "") for name in told)
+
+
+def _against(name: str, base: _Side, new: _Side) -> str:
+    def listed(side: _Side) -> str:
+        values = [shown(name, value) or "not stated" for value in side.values(name)]
+        more = f" and {len(values) - _LISTED_VALUES} more" if len(values) > _LISTED_VALUES else ""
+        return ", ".join(values[:_LISTED_VALUES]) + more
+
+    return f"{name}: {listed(base)} against {listed(new)}"

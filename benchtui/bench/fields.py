@@ -1,0 +1,192 @@
+"""Everything about a result under one name each, for filters, sorting, axes and pairing."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from benchtui.parsers.bench.model import LLAMA_BENCH, Result, Subject
+from benchtui.parsers.bench.names import ENV_TAGS, family_of
+from benchtui.parsers.bench.settings import DEFAULTS, TABLE_NAMES
+from benchtui.parsers.bench.workloads import workload
+from benchtui.parsers.lines import Value
+
+ENVIRONMENT = ("env", "backend", "gpu", "cpu")
+MACHINE = (*ENVIRONMENT, "build")
+MODEL = ("model", "family", "quant", "params", "size", "description")
+CHOICES = ("fa", "ngl", "tag", "tool")
+"""With a row's settings, these are what someone chose for the run."""
+LOAD = ("requests", "input_tokens")
+"""These tell serving runs apart where their settings were not printed."""
+STANDARD = (*MODEL, *MACHINE, "test", "depth", "batch", *CHOICES, "tags", "speed", "std", "status", "run", "folder")
+
+_ALIASES = {
+    **TABLE_NAMES,
+    **dict.fromkeys(("t/s", "tps", "mean", "tok/s"), "speed"),
+    "environment": "env", "params_b": "params", "size_gib": "size", "file": "run", "log": "run", "cause": "status",
+}
+_RESTATED_TAG = re.compile(r"fa[01]|longctx\d+|ub\d+|curve-\w+")  # the table says these too
+_DEPTH_TAG = re.compile(r"longctx(\d{1,9})")
+_SELF_EXPLAINING = frozenset({*MODEL, *MACHINE, "test", "tag", "tags", "tool", "run", "folder", "dataset", "label"})
+_NO_SETTINGS: Mapping[str, Value] = {}
+
+Key = tuple[Value, ...]
+
+
+class Fields(dict[str, Value]):
+    """`fields[name]` is None for what a row does not tell. Rows with equal settings share one `settings`."""
+
+    __slots__ = ("figures", "settings")
+
+    def __init__(
+        self,
+        values: Mapping[str, Value],
+        settings: Mapping[str, Value] = _NO_SETTINGS,
+        figures: Mapping[str, float] | None = None,
+    ) -> None:
+        super().__init__(values)
+        self.settings, self.figures = settings, figures
+
+    def __missing__(self, name: str) -> Value:
+        return self.figures[name] if self.figures and name in self.figures else self.settings.get(name)
+
+    def key(self, names: Iterable[str]) -> Key:
+        return tuple([self[name] for name in names])
+
+
+def fields_of(result: Result) -> Fields:
+    load = workload(result.test)
+    tells_fa = result.producer in (LLAMA_BENCH, "batched-bench") and result.format != "rows"
+    values: dict[str, Value] = {
+        "model": result.model,
+        "family": family_of(result.model) if result.model else None,
+        "quant": result.quant,
+        "params": _as_printed(result.params_b, 1000),
+        "size": _as_printed(result.size_gib, 1024),
+        "description": result.description,
+        "env": result.env or result.backend,
+        "backend": result.backend,
+        "gpu": result.gpu or result.settings.get("gpu"),
+        "cpu": result.cpu or result.settings.get("cpu"),
+        "build": result.build or result.settings.get("build"),
+        "test": result.test,
+        "depth": load.depth,
+        "batch": load.batch,
+        "fa": "auto" if result.fa is None and tells_fa else result.fa,
+        "ngl": result.ngl,
+        "tag": _telling_tags(result.tags),
+        "tags": " ".join(result.tags) or None,
+        "tool": result.producer,
+        "speed": result.mean,
+        "std": result.std,
+    }
+    has_defaults = result.producer == LLAMA_BENCH and result.format != "rows"
+    return Fields(values, _shared_settings(tuple(result.settings.items()), has_defaults), result.figures)
+
+
+def subject_fields(subject: Subject) -> Fields:
+    """Return the little that is known of a test which gave no result."""
+    depths = [int(found[1]) for tag in subject.tags if (found := _DEPTH_TAG.fullmatch(tag))]
+    return Fields(
+        {
+            "model": subject.model,
+            "family": family_of(subject.model) if subject.model else None,
+            "quant": subject.quant,
+            "env": subject.env,
+            "depth": depths[0] if depths else None,
+            "fa": subject.fa,
+            "tag": _telling_tags(subject.tags),
+            "tags": " ".join(subject.tags) or None,
+        }
+    )
+
+
+@lru_cache(maxsize=4096)
+def _shared_settings(stated: tuple[tuple[str, Value], ...], has_defaults: bool) -> Mapping[str, Value]:
+    settings = {f"{name}_column" if name in STANDARD else name: value for name, value in stated if name not in MACHINE}
+    if has_defaults:
+        replaced = ("mmap", "dio") if "lm" in settings else ()
+        settings |= {name: value for name, value in DEFAULTS.items() if name not in settings and name not in replaced}
+    return settings
+
+
+@lru_cache(maxsize=1024)
+def _telling_tags(tags: tuple[str, ...]) -> str | None:
+    return " ".join(tag for tag in tags if tag not in ENV_TAGS and not _RESTATED_TAG.fullmatch(tag)) or None
+
+
+def _as_printed(amount: float | None, smaller_unit: int) -> float | None:
+    """Round as the Markdown table does, so that one model is equal in every format."""
+    if amount is None:
+        return None
+    return round(amount, 2) if amount >= 1 else round(amount * smaller_unit, 2) / smaller_unit
+
+
+def canonical(name: str) -> str:
+    name = name.lower()
+    return _ALIASES.get(name, name)
+
+
+def related(name: str) -> tuple[str, ...]:
+    """Return the fields that are expected to change along with this one."""
+    if name in ("model", "family", "params", "description"):
+        return MODEL
+    if name in ("quant", "size"):
+        return ("model", "quant", "size", "description")
+    if name in ENVIRONMENT:
+        return MACHINE
+    if name in ("test", "depth", "batch"):
+        return ("test", "depth", "batch")
+    return ("tag", "tags") if name in ("tag", "tags") else (name,)
+
+
+def setting_names(rows: Iterable[Fields]) -> list[str]:
+    distinct = {id(row.settings): row.settings for row in rows}
+    return list(dict.fromkeys(name for settings in distinct.values() for name in settings))
+
+
+def figure_names(rows: Iterable[Fields]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows if row.figures for name in row.figures))
+
+
+def varying(rows: Sequence[Fields], names: Iterable[str]) -> list[str]:
+    """Return the names whose value is not the same in every row."""
+    if len(rows) < 2:
+        return []
+    one_of_each = list({id(row.settings): row for row in rows}.values())
+    found = []
+    for name in names:
+        first = rows[0][name]
+        is_setting = name not in STANDARD and any(name in row.settings for row in one_of_each)
+        for row in one_of_each if is_setting else rows:
+            if row[name] != first:
+                found.append(name)
+                break
+    return found
+
+
+def shown(name: str, value: Value) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float | int) and name == "params":
+        return f"{value:.2f} B" if value >= 1 else f"{value * 1000:.2f} M"
+    if isinstance(value, float | int) and name == "size":
+        return f"{value:.2f} GiB" if value >= 1 else f"{value * 1024:.2f} MiB"
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and name not in ("speed", "std") else f"{value:.2f}"
+    return str(value)
+
+
+def phrase(name: str, value: Value) -> str:
+    """Return "fa on" or "n_ubatch 2048", but "Q4_0" alone."""
+    return shown(name, value) if name in _SELF_EXPLAINING else f"{name} {shown(name, value) or 'unknown'}"
+
+
+def describe(row: Fields, names: Iterable[str], defaults: Collection[str] = ()) -> str:
+    """Name a row by these fields. One that has llama-bench's default is left out, unless it is in `defaults`."""
+    values = ((name, row[name]) for name in names)
+    told = (
+        item for item in values if item[1] is not None and (item[0] in defaults or DEFAULTS.get(item[0]) != item[1])
+    )
+    return ", ".join(phrase(*item) for item in told)

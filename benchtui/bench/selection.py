@@ -1,0 +1,63 @@
+"""Filters and orders rows by their fields."""
+
+import difflib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from benchtui.bench.catalog import Row
+from benchtui.bench.fields import STANDARD, canonical, figure_names, setting_names
+from benchtui.errors import InputError
+from benchtui.parsers.lines import Value
+from benchtui.query import Query, Term
+
+# These fields are already in billions and GiB.
+_UNIT = re.compile(r"(\bparams(?:_b)?[<>=!:]+[\d.]+)b\b|(\bsize(?:_gib)?[<>=!:]+[\d.]+)g(?:i?b)?\b", re.I)
+_WHOLE_VALUES = ("quant",)  # so that quant:Q4_K_M does not find IQ4_K_M, nor quant:F16 BF16
+
+
+def parse_filter(text: str) -> Query:
+    terms = Query.parse(_UNIT.sub(lambda found: found[1] or found[2], text)).terms
+    return Query(tuple(replace(term, field=canonical(term.field)) for term in terms))
+
+
+def select(rows: Sequence[Row], query: Query) -> Sequence[Row]:
+    for term in query.terms:
+        rows = list(filter(_judge(term), rows))
+    return rows
+
+
+def _judge(term: Term) -> Callable[[Row], bool]:
+    """Return the term as a test of rows, which thinks once for each value."""
+    name, word, negated = term.field, term.word, term.negated
+    verdicts: dict[Value, bool] = {}
+
+    def holds(row: Row) -> bool:
+        value = row.fields[name] if name else None
+        if value is None:
+            return (word in row.text) != negated
+        if value not in verdicts:
+            verdicts[value] = _holds(term, value)
+        return verdicts[value]
+
+    return holds
+
+
+def _holds(term: Term, value: Value) -> bool:
+    if term.field in _WHOLE_VALUES and term.sign == ":":
+        return str(value).casefold().startswith(tuple(map(str.casefold, term.wanted))) != term.negated
+    return term.holds("", lambda _: value)
+
+
+def field_names(rows: Sequence[Row]) -> list[str]:
+    fields = [row.fields for row in rows]
+    return [*STANDARD, *setting_names(fields), *figure_names(fields)]
+
+
+def known_field(name: str, rows: Sequence[Row], flag: str) -> str:
+    names = field_names(rows)
+    if canonical(name) in names:
+        return canonical(name)
+    near = difflib.get_close_matches(name.lower(), names, 1)
+    hint = f"did you mean {near[0]}?" if near else f"the fields are {', '.join(names)}"
+    raise InputError(f"{flag}: no field is called {name}; {hint}")
