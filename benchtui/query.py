@@ -82,6 +82,12 @@ def _compare(value: str | float | bool, sign: str, wanted: str) -> bool:
     return str(value).casefold() == wanted.casefold()
 
 
+def as_number(value: Value) -> Value:
+    """Return text that spells a number, such as "1e-4", as that number, and anything else as it is."""
+    number = _number(value) if isinstance(value, str) else None
+    return value if number is None else number
+
+
 def _number(value: str | float) -> float | None:
     """Read 1e-4, 1,000, 10k or 2h."""
     if not isinstance(value, str):

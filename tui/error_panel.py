@@ -20,13 +20,19 @@ class ErrorPanel(Painted):
     DEFAULT_CSS = "ErrorPanel { height: 1fr; padding: 0 1; }"
 
     _run: Run | None = None
+    _common: Sequence[str] = ()
 
-    def show(self, run: Run | None) -> None:
-        self._run = run
+    def show(self, run: Run | None, common: Sequence[str] = ()) -> None:
+        """`common` says what the run shares with the others that failed in the same way."""
+        self._run, self._common = run, common
         self.repaint()
 
     def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
-        return trouble_lines(look, self._run, width, height) if self._run else []
+        if self._run is None:
+            return []
+        shared = plain(f"◆ In common: {'; '.join(self._common)}", "warn")
+        lines = _cut(look.wrap(shared, width, 2), height // 5, width) if self._common else []
+        return lines + trouble_lines(look, self._run, width, height - len(lines))
 
 
 def trouble_lines(look: Look, run: Run, width: int, height: int) -> list[Text]:
@@ -47,8 +53,8 @@ def failure_lines(look: Look, failure: Failure, width: int, height: int, settled
     """Fill the room in order of worth: the headline, the failing line, the next step, the figures, the context."""
     evidence = failure.evidence or (Evidence(failure.place, failure.message, "cause"),)
     headline = Text.assemble(("✗ ", "bold bad"), plain(failure.headline, "bold bad"))
-    if failure.inferred and "inferred" not in failure.headline.lower():
-        headline.append(" (inferred)", "warn")
+    if failure.inferred:
+        headline.append(" (inferred)", "muted")
     if not settled:
         headline.append(" (not yet confirmed)", "muted")
     head = look.wrap(headline, width, 2)
@@ -78,7 +84,7 @@ def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height:
         text = plain(item.text, _EVIDENCE_ROLES[item.role])
         is_cause = item.role == "cause"
         parts = _cut(look.wrap(text, room), min(left, _CAUSE_LINES), room) if is_cause else [fit(text, room)]
-        numbers = [str(item.place.line) if item.place else "⋮", *[""] * (len(parts) - 1)]
+        numbers = [str(item.place.line) if item.place else "…", *[""] * (len(parts) - 1)]
         bar = (" ┃ ", "bad") if is_cause else (" │ ", "faint")
         kept[index] = [
             Text.assemble((f"  {number:>{digits}}", "muted"), bar, part)

@@ -1,54 +1,57 @@
 """Lists keys from the bindings that dispatch them, for the key bar, the help, the palette and the manual."""
 
-from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import key_to_character
+from textual.keys import format_key
 from textual.screen import Screen
 
-_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_NAMES = {"enter": "enter", "backspace": "backspace", "escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}
 
 
 class Key(NamedTuple):
     """One action, with every key that does it."""
 
-    names: tuple[str, ...]
-    binding: Binding
+    keys: tuple[str, ...]
+    binding: Binding  # the first of them
+    title: str  # the KEYS_TITLE of the class that binds it
     node: DOMNode | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [_NAMES.get(key) or format_key(key) for key in self.keys]
 
     @property
     def meaning(self) -> str:
         return self.binding.tooltip or self.binding.description.capitalize()
 
 
-def key_name(key: str) -> str:
-    character = key_to_character(key)
-    return character if character and character.isprintable() and character != " " else _NAMES.get(key, key)
-
-
-def gather(bindings: Iterable[tuple[Binding, DOMNode | None]]) -> list[Key]:
-    keys: dict[tuple[str, DOMNode | None], Key] = {}
-    for binding, node in bindings:
-        known = keys.get((binding.action, node), Key((), binding, node))
-        keys[binding.action, node] = known._replace(names=(*known.names, key_name(binding.key)))
-    return list(keys.values())
+@cache
+def declared_keys(kind: type) -> tuple[Key, ...]:
+    """Return the keys that this very class binds, in the order written. Textual's own editing keys are left out."""
+    if kind.__module__.startswith("textual."):
+        return ()
+    title = getattr(kind, "KEYS_TITLE", kind.__name__)
+    keys: dict[str, Key] = {}
+    for binding in Binding.make_bindings(vars(kind).get("BINDINGS", ())):
+        known = keys.get(binding.action, Key((), binding, title))
+        keys[binding.action] = known._replace(keys=(*known.keys, binding.key))
+    return tuple(key for key in keys.values() if key.binding.description)
 
 
 def active_keys(screen: Screen[Any]) -> list[Key]:
-    """Return the keys that work now, from the focused widget outwards. Textual's own editing keys are left out."""
-    return gather(
-        (active.binding, active.node)
-        for active in screen.active_bindings.values()
-        if active.enabled and active.binding.description and not active.binding.system and _is_ours(active.node)
-    )
-
-
-def keys_title(kind: type) -> str:
-    """Return the heading for a class's keys: its KEYS_TITLE."""
-    return getattr(kind, "KEYS_TITLE", kind.__name__)
-
-
-def _is_ours(node: DOMNode) -> bool:
-    return not type(node).__module__.startswith("textual.")
+    """Return the keys that work now, from the focused widget outwards."""
+    working = {
+        (active.node, key, active.binding.action) for key, active in screen.active_bindings.items() if active.enabled
+    }
+    found = []
+    for node in (screen.focused or screen).ancestors_with_self:
+        for kind in type(node).mro():
+            for key in declared_keys(kind):
+                keys = tuple(one for one in key.keys if (node, one, key.binding.action) in working)
+                if keys:
+                    found.append(key._replace(keys=keys, node=node))
+                    working -= {(node, one, key.binding.action) for one in keys}
+    return found

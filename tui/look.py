@@ -1,7 +1,7 @@
 """Turns text styled by role into lines of the current theme.
 
-A role is a style name for rich's Text: text, strong, muted, faint, accent, good, warn, bad, loss, speed, heading,
-key, match, bar, cursor, idle_cursor, and curve0, curve1 and so on. Roles mix with rich's own words: "bold bad".
+A role is a style name for rich's Text: a field of the Palette, or heading, key, match, or curve0, curve1 and so on.
+Roles mix with rich's own words: "bold bad".
 """
 
 from functools import cache
@@ -16,7 +16,6 @@ from textual.strip import Strip
 from benchtui.tui.themes import DEFAULT_THEME, PALETTES, Palette
 
 ASCII_CLASS = "-ascii"
-_COLOUR_ROLES = ("text", "muted", "faint", "accent", "good", "warn", "bad", "loss", "speed", "cursor", "idle_cursor")
 _CURVE_ROLES = 64
 
 
@@ -28,7 +27,7 @@ class Look(Console):
         self.palette = palette
         self.ascii = ascii
         """Only drawings need ask: the app turns any other character into its nearest ASCII by itself."""
-        self._roles = {role: getattr(palette, role) for role in _COLOUR_ROLES} | {
+        self._roles = {role: style for role, style in vars(palette).items() if isinstance(style, str)} | {
             "strong": f"bold {palette.strong}",
             "heading": f"bold {palette.muted}",
             "key": f"bold {palette.accent}",
@@ -36,7 +35,7 @@ class Look(Console):
             "bar": f"on {palette.bar}",
             **{f"curve{n}": palette.curves[n % len(palette.curves)] for n in range(_CURVE_ROLES)},
         }
-        self._base = Style.parse(f"{palette.text} on {palette.background}")
+        self.base = Style.parse(f"{palette.text} on {palette.background}")
 
     def style_of(self, roles: str) -> Style:
         return Style.parse(" ".join(self._roles.get(word, word) for word in roles.split()))
@@ -46,7 +45,7 @@ class Look(Console):
 
     def strip(self, text: Text, width: int, base: str = "") -> Strip:
         """Return one line of exactly this width, drawn over the roles in `base`."""
-        under = self._base + self.style_of(base)
+        under = self.base + self.style_of(base)
         segments = Segment.apply_style(text.render(self), under + self.get_style(text.style))
         if under.reverse:  # each colour would become a patch of background
             segments = (Segment(part.text, under + Style(bold=part.style and part.style.bold)) for part in segments)

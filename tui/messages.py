@@ -1,5 +1,6 @@
 """What any widget may ask of the app."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual.message import Message
@@ -22,3 +23,19 @@ class Copy(Message):
 
     text: str
     what: str
+
+
+@dataclass
+class CompareRuns(Message):
+    runs: Sequence[Run]
+
+
+@dataclass
+class Report(Message):
+    """Copy a report on these runs' failures and warnings, and offer to save it."""
+
+    runs: Sequence[Run]
+
+
+class DismissalsChanged(Message):
+    """The count of failures to deal with has changed."""

@@ -1,5 +1,7 @@
 """Fits text into cells."""
 
+import os
+
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
@@ -45,3 +47,8 @@ def rule(title: Text, width: int, note: Text | None = None) -> Text:
     room = width - end.cell_len - 4
     start = Text.assemble(("─ ", "faint"), fit(title, min(room, title.cell_len)), " ") if title else Text()
     return Text.assemble(start, ("─" * (width - start.cell_len - end.cell_len), "faint"), end)
+
+
+def home_relative(path: str) -> str:
+    home = os.path.expanduser("~")
+    return clean("~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path)

@@ -21,6 +21,8 @@ class Palette:
     bad: str
     loss: str
     speed: str
+    loss_trend: str  # quieter, for the solid blocks of sparklines
+    speed_trend: str
     cursor: str  # a whole style, as is the next
     idle_cursor: str
     curves: tuple[str, ...]
@@ -46,6 +48,8 @@ PALETTES = {
         bad="#ff7b7b",
         loss="#6cb6ff",
         speed="#56d0c5",
+        loss_trend="#5590d2",
+        speed_trend="#3f9a93",
         cursor="on #31353e",
         idle_cursor="on #212328",
         curves=("#6cb6ff", "#ffa657", "#6fd08c", "#d2a8ff", "#ff8fb3", "#56d0c5", "#f0d95a", "#b0b6c0"),
@@ -63,6 +67,8 @@ PALETTES = {
         bad="#c4222e",
         loss="#0a62c9",
         speed="#0b7c7c",
+        loss_trend="#5a96dc",
+        speed_trend="#58aeaa",
         cursor="on #dadde2",
         idle_cursor="on #ececee",
         curves=("#0a62c9", "#c2560c", "#17753a", "#7d45d6", "#bf2f80", "#0b7c7c", "#857000", "#555b66"),
@@ -81,6 +87,8 @@ PALETTES = {
         bad="red",
         loss="cyan",
         speed="green",
+        loss_trend="cyan",
+        speed_trend="green",
         cursor="reverse",
         idle_cursor="bold",
         curves=("cyan", "yellow", "green", "magenta", "red", "blue", "default"),

@@ -16,7 +16,7 @@ GAP = 2
 _DIGITS = re.compile(r"(\d{1,30})")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column(Generic[R]):
     key: str
     title: str
@@ -28,6 +28,7 @@ class Column(Generic[R]):
     right: bool = False
     descending: bool = False  # the direction in which it sorts first
     pinned: bool = False  # never leaves, and stays while the others scroll sideways
+    spare: bool = False  # shown only in the room that is left once the others have grown
 
 
 class Sort(NamedTuple):
@@ -67,16 +68,23 @@ def arrange(columns: Sequence[Column[R]], width: int, skip: int = 0, keep: str |
     loose = [column for column in columns if not column.pinned][skip:]
     if not skip:  # once scrolled, they come in their order, so that each can be reached
         loose.sort(key=lambda column: (column.key != keep, -column.priority))
+    spare = [column for column in loose if column.spare and column.key != keep and not skip]
     widths = {column.key: column.width for column in columns if column.pinned}
     room = width + GAP - sum(least + GAP for least in widths.values())
-    for column in loose:
-        if column.width + GAP > room and widths:
-            break
-        widths[column.key] = column.width
-        room -= column.width + GAP
-    shown = [column for column in columns if column.key in widths]
-    while room > 0 and (growing := [column for column in shown if widths[column.key] < column.widest][:room]):
+    for wanted in ([column for column in loose if column not in spare], spare):
+        for column in wanted:
+            if column.width + GAP > room and widths:
+                break
+            widths[column.key] = column.width
+            room -= column.width + GAP
+        room = _grow([column for column in columns if column.key in widths], widths, room)
+    return [Placed(column, widths[column.key]) for column in columns if column.key in widths]
+
+
+def _grow(columns: Sequence[Column[R]], widths: dict[str, int], room: int) -> int:
+    """Widen the columns a cell at a time, in turn, and return the room that is left."""
+    while room > 0 and (growing := [column for column in columns if widths[column.key] < column.widest][:room]):
         for column in growing:
             widths[column.key] += 1
         room -= len(growing)
-    return [Placed(column, widths[column.key]) for column in shown]
+    return room

@@ -86,6 +86,10 @@ class Table(Painted, Generic[R], can_focus=True):
         return self.rows[self._index] if self.rows else None
 
     @property
+    def in_view(self) -> Sequence[R]:
+        return self.rows[self._top : self._top + max(0, self.size.height - 1)]
+
+    @property
     def current_column(self) -> Column[R] | None:
         """The unpinned column under a cell cursor."""
         loose = self._loose_columns()
@@ -93,9 +97,9 @@ class Table(Painted, Generic[R], can_focus=True):
 
     def set_rows(self, rows: Iterable[R], columns: Sequence[Column[R]] | None = None) -> None:
         """Show these rows, with the cursor on the same key as before if that is still there."""
+        before, had = self._current_key(), (bool(self.rows), bool(self.columns))
         if columns is not None:
             self.columns = columns
-        before = self._current_key()
         self._given = self.rows = list(rows)
         column = next((column for column in self.columns if self.sort and column.key == self.sort.column), None)
         if self.sort and column and column.value:
@@ -103,6 +107,8 @@ class Table(Painted, Generic[R], can_focus=True):
         index = self._find(before)
         self._index = max(0, min(self._index, len(self.rows) - 1)) if index is None else index
         self.repaint()
+        if self.is_mounted and had != (bool(self.rows), bool(self.columns)):
+            self.refresh_bindings()
         if self._current_key() != before:
             self.post_message(self.Highlighted(self))
 
@@ -115,6 +121,14 @@ class Table(Painted, Generic[R], can_focus=True):
     def select(self, key: Hashable) -> None:
         if (index := self._find(key)) is not None:
             self._go(index)
+
+    def seek(self, wanted: Callable[[R], bool], direction: int) -> bool:
+        """Go to the next or the previous such row, round the ends, and say whether there is one."""
+        order = ((self._index + direction * step) % len(self.rows) for step in range(1, len(self.rows) + 1))
+        index = next((index for index in order if wanted(self.rows[index])), None)
+        if index is not None:
+            self._go(index)
+        return index is not None
 
     def toggle_mark(self) -> None:
         if self.rows:
@@ -140,7 +154,7 @@ class Table(Painted, Generic[R], can_focus=True):
         kept, self._drawn = self._drawn, {}
         shown = range(self._top, min(len(self.rows), self._top + room))
         strips = [self._strip(look, width, index, index - self._top in thumb, kept) for index in shown]
-        more = self._skip > 0, self._hides_columns()
+        more = self._skip > 0, any(not column.spare for column in self._hidden_columns())
         return [view.header_line(self._layout, self.sort, width, more), *strips]
 
     def _strip(self, look: Look, width: int, index: int, thumb: bool, kept: dict[Hashable, tuple[R, Strip]]) -> Strip:
@@ -170,8 +184,9 @@ class Table(Painted, Generic[R], can_focus=True):
     def _loose_columns(self) -> list[Column[R]]:
         return [column for column in self.columns if not column.pinned]
 
-    def _hides_columns(self) -> bool:
-        return len(self._layout) + self._skip < len(self.columns)
+    def _hidden_columns(self) -> set[Column[R]]:
+        """Return those that scrolling to the right would bring in."""
+        return set(self._loose_columns()[self._skip :]) - {placed.column for placed in self._layout}
 
     def _current_key(self) -> Hashable:
         return self._key(self.rows[self._index]) if self.rows else None
@@ -193,6 +208,11 @@ class Table(Painted, Generic[R], can_focus=True):
         self.repaint()
         self.post_message(self.Highlighted(self))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("next_sort", "reverse_sort"):
+            return bool(self.rows) and any(column.value for column in self.columns)
+        return bool(self.rows)
+
     def action_move(self, rows: int) -> None:
         self._go(self._index + rows)
 
@@ -207,7 +227,7 @@ class Table(Painted, Generic[R], can_focus=True):
     def action_sideways(self, step: int) -> None:
         if self._cell_cursor:
             self._go_to_cell(self._cell + step)
-        elif step < 0 or self._hides_columns():
+        elif step < 0 or self._hidden_columns():
             self._skip = max(0, self._skip + step)
             self.repaint()
 

@@ -1,0 +1,97 @@
+"""Watch logs in the app; with no terminal, print the summary."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import TYPE_CHECKING
+
+from benchtui.cli.options import add_scope_arguments, open_monitor, read_snapshot
+from benchtui.errors import EXIT_OK, InputError
+from benchtui.hooks import ChangeWatcher, add_hook_arguments, hook_commands
+from benchtui.preferences import THEMES, PreferenceStore, default_path
+
+if TYPE_CHECKING:
+    from benchtui.config import Config
+    from benchtui.runs.model import Snapshot
+    from benchtui.runs.monitor import Monitor
+    from benchtui.tui.runs.verdicts import Judge
+
+_HOOK_GRACE_S = 0.2  # for a hook that was just due to get started
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_scope_arguments(parser)
+    group = parser.add_argument_group("the app")
+    group.add_argument("--demo", action="store_true", help="watch a live replay of the sample logs")
+    group.add_argument("--baseline", metavar="B", help="show each run's verdict against B, as `check` gives it")
+    group.add_argument("--theme", choices=THEMES, help="the colours (default: as last chosen with T)")
+    group.add_argument(
+        "--ascii", action=BooleanOptionalAction, help="draw in ASCII only (default: if the terminal lacks Unicode)"
+    )
+    add_hook_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    with contextlib.ExitStack() as stack:
+        if args.demo:
+            from benchtui.demo import replay
+
+            if args.paths:
+                raise InputError("--demo shows the sample logs, and takes no path")
+            args.paths = [str(stack.enter_context(replay()))]
+        if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
+            from benchtui.cli.summary import print_summary
+
+            print_summary(read_snapshot(args))
+            return EXIT_OK
+        if "-" in args.paths and os.isatty(0):
+            raise InputError("- reads a pipe, as in: python train.py 2>&1 | benchtui -")
+        gc.disable()  # while the imports run: all that they make lives to the end
+        stack.callback(gc.enable)
+        return _watch(args, stack.enter_context(open_monitor(args, keep_text=True)))
+
+
+def _watch(args: Namespace, monitor: Monitor) -> int:
+    from benchtui.tui import terminal
+    from benchtui.tui.app import BenchtuiApp, Options
+    from benchtui.tui.feed import Feed
+    from benchtui.tui.news import news_of, problem_news
+
+    store = PreferenceStore(default_path())
+    options = Options(
+        theme=args.theme or terminal.choose_theme(os.environ, store.now.theme),
+        ascii=terminal.wants_ascii(os.environ, sys.stdout.encoding) if args.ascii is None else args.ascii,
+        judge=_judge(args.baseline, monitor.config) if args.baseline else None,
+        place="demo" if args.demo else None,
+        piped="-" in args.paths,
+    )
+    feed = Feed()
+    changes = ChangeWatcher(
+        hook_commands(args, monitor.config.hooks), lambda said: feed.put(None, [problem_news(said)])
+    )
+
+    def on_snapshot(snapshot: Snapshot) -> None:
+        feed.put(snapshot, [news_of(change) for change in changes.update(snapshot)])
+
+    def start() -> None:
+        gc.freeze()
+        gc.enable()
+        monitor.start(on_snapshot)
+
+    app = BenchtuiApp(feed, store, options, on_ready=start)
+    with terminal.taken():
+        app.run()
+    changes.close(_HOOK_GRACE_S)
+    return app.return_code or EXIT_OK
+
+
+def _judge(path: str, config: Config) -> Judge:
+    from benchtui.check.live import verdict
+    from benchtui.check.loading import load_baseline
+
+    baseline = load_baseline(path, config)
+    return lambda run: verdict(run, baseline)

@@ -1,0 +1,190 @@
+"""The app: hands snapshots to the screen in view, and opens screens and boxes."""
+
+import traceback
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from benchtui.parsers.text import clean
+from benchtui.preferences import THEMES, PreferenceStore
+from benchtui.runs.model import Snapshot
+from benchtui.tui import terminal
+from benchtui.tui.feed import Feed
+from benchtui.tui.main_screen import MainScreen, ShowsSnapshots
+from benchtui.tui.messages import CompareRuns, Copy, OpenRun, Report
+from benchtui.tui.news import News, pop_ups
+from benchtui.tui.runs.verdicts import Judge
+from benchtui.tui.themed_app import ThemedApp
+from benchtui.tui.themes import DEFAULT_THEME
+
+TICK_S = 2  # how often ages are looked at
+_NEWS_KEPT = 500
+_NEWS_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    theme: str = DEFAULT_THEME
+    ascii: bool = False
+    judge: Judge | None = None
+    place: str | None = None  # what the header calls the logs, if not by their folder
+    piped: bool = False
+
+
+class Fed(Message):
+    """The feed has something waiting."""
+
+
+class BenchtuiApp(ThemedApp, inherit_bindings=False):
+    TITLE = "benchtui"
+    KEYS_TITLE = "Everywhere"
+    ENABLE_COMMAND_PALETTE = False  # ours lists the bindings, and animates nothing
+    CSS = """
+    ToastRack { margin-bottom: 1; }
+    Toast { padding: 0 1; width: 56; max-width: 75%; background: $bar; }
+    Toast:ansi { border: round $accent; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark,f1", "help", "help", tooltip="Help: the keys that work here"),
+        Binding("colon,ctrl+p", "palette", "commands", show=False, tooltip="Search the commands, and run one"),
+        Binding("exclamation_mark", "notices", "notices", show=False, tooltip="Notices: events, and unreadable files"),
+        Binding("T", "next_theme", "theme", show=False, tooltip="Next theme: dark, light, or the terminal's own"),
+        Binding("ctrl+l", "redraw", "redraw", show=False, tooltip="Draw the screen again"),
+        Binding("ctrl+z", "background", "suspend", show=False, priority=True, tooltip="Suspend; fg comes back"),
+        Binding("q", "quit", "quit", tooltip="Quit"),
+        Binding("ctrl+c", "quit", "quit", show=False, priority=True),
+    ]
+
+    def __init__(
+        self, feed: Feed, store: PreferenceStore, options: Options, on_ready: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__(options.theme, options.ascii)
+        self.snapshot = Snapshot(searching=True)
+        self._feed, self._store, self._options, self._when_ready = feed, store, options, on_ready
+        self._news: deque[News] = deque(maxlen=_NEWS_KEPT)
+
+    def get_default_screen(self) -> MainScreen:
+        return MainScreen(self._store, self._options.judge, self._options.place)
+
+    def on_mount(self) -> None:
+        self.screen_change_signal.subscribe(self, lambda _: self._show())
+        self.set_interval(TICK_S, self._tick)
+        if not self.is_headless:
+            terminal.quit_on_signals(self)
+
+    def on_ready(self) -> None:
+        self._feed.wake = lambda: self.post_message(Fed())
+        self.on_fed()
+        self._show()
+        self._when_ready()
+
+    def on_fed(self) -> None:
+        snapshot, news = self._feed.take()
+        if snapshot:
+            self.snapshot = snapshot
+            self._show()
+        if news:
+            self._news.extend(news)
+            self.bell()
+            for item in pop_ups(news):
+                self.notify(item.message, title=item.title, severity=item.severity, timeout=_NEWS_SECONDS)
+
+    def _in_view(self) -> Screen[Any] | None:
+        """Return the top screen, or the one that shows behind a box."""
+        return next((screen for screen in reversed(self.screen_stack) if not screen.is_modal), None)
+
+    def _show(self) -> None:
+        screen = self._in_view()
+        if isinstance(screen, ShowsSnapshots) and screen.is_mounted:
+            screen.show(self.snapshot)
+
+    def _tick(self) -> None:
+        if not self.is_headless and terminal.has_gone():
+            terminal.hang_up(self)
+        elif tick := getattr(self._in_view(), "tick", None):
+            tick()
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Notices quote logs and file names, so they are never markup."""
+        super().notify(clean(message), title=clean(title), severity=severity, timeout=timeout, markup=False)
+
+    def _fatal_error(self) -> None:
+        # Textual's own report prints every local variable, and those hold the user's logs and settings.
+        self.panic(Text(f"{traceback.format_exc()}\nThis is a fault in benchtui. Your logs and jobs are untouched."))
+
+    async def on_open_run(self, event: OpenRun) -> None:
+        from benchtui.tui.run.screen import RunScreen
+
+        await self.push_screen(RunScreen(event.run, event.place))
+        self._show()
+
+    async def on_compare_runs(self, event: CompareRuns) -> None:
+        from benchtui.tui.compare.screen import CompareScreen
+
+        await self.push_screen(CompareScreen(event.runs))
+        self._show()
+
+    def on_copy(self, event: Copy) -> None:
+        from benchtui.tui.clipboard import copy
+
+        copy(self, event.text)
+        self.notify(f"Sent {event.what} to the clipboard.")
+
+    def on_report(self, event: Report) -> None:
+        from benchtui.triage.report import markdown_report
+        from benchtui.tui.clipboard import copy
+        from benchtui.tui.dialogs.report import ReportDialog
+
+        if not any(run.failure or run.warnings for run in event.runs):
+            self.notify("There is no failure or warning to report.")
+            return
+        report = markdown_report(event.runs)
+        copy(self, report)
+        self.push_screen(ReportDialog(report))
+
+    def action_help(self) -> None:
+        from benchtui.tui.dialogs.help import help_dialog
+
+        self.push_screen(help_dialog(self.screen, with_legend=isinstance(self.screen, MainScreen)))
+
+    def action_palette(self) -> None:
+        from benchtui.tui.dialogs.help import command_palette
+
+        self.push_screen(command_palette(self.screen))
+
+    def action_notices(self) -> None:
+        from benchtui.tui.dialogs.notices import notices_dialog
+
+        self.clear_notifications()
+        self.push_screen(notices_dialog(self.snapshot, list(self._news)))
+
+    def action_next_theme(self) -> None:
+        if self.no_color:
+            self.notify("NO_COLOR is set, so there is only one theme.")
+            return
+        self.theme = THEMES[(THEMES.index(self.theme) + 1) % len(THEMES)]
+        self._store.change(theme=self.theme)
+
+    def action_redraw(self) -> None:
+        self.screen.refresh(layout=True)
+
+    def action_background(self) -> None:
+        if self._options.piped:
+            self.notify("Suspending would block the job that writes to this pipe.", severity="warning")
+        elif not terminal.suspend():
+            self.notify("There is no shell here to come back from.", severity="warning")

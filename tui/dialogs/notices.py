@@ -1,0 +1,44 @@
+"""What happened while the user was away, and what could not be read."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from rich.text import Text
+
+from benchtui.runs.model import Snapshot
+from benchtui.tui.dialogs.dialog import Dialog, Page
+from benchtui.tui.look import Look
+from benchtui.tui.news import News
+from benchtui.tui.text import home_relative, plain
+
+_MOST = 500
+
+
+def notices_dialog(snapshot: Snapshot, news: Sequence[News]) -> Dialog:
+    unread = [(home_relative(path), problem) for path, problem in snapshot.notices]
+    notes = [(run.name, note) for run in snapshot.runs for note in run.notes]
+    sections = {
+        "Could not be read": _listed(unread),
+        "Since benchtui started": [_news_line(item) for item in reversed(news)],
+        "Notes on runs": _listed(notes),
+    }
+    return Dialog("Notices", Page(partial(_lines, sections)), width=120)
+
+
+def _listed(pairs: Sequence[tuple[str, str]]) -> list[Text]:
+    lines = [Text.assemble("  ", plain(subject), "  ", plain(said, "warn")) for subject, said in pairs[:_MOST]]
+    return lines + [Text(f"  and {len(pairs) - _MOST:,} more", "muted")] * (len(pairs) > _MOST)
+
+
+def _news_line(item: News) -> Text:
+    when = time.strftime("  %a %H:%M  ", time.localtime(item.time))
+    return Text.assemble((when, "muted"), plain(item.title, item.role), "  ", plain(item.message))
+
+
+def _lines(sections: dict[str, list[Text]], look: Look, width: int) -> list[Text]:
+    lines: list[Text] = []
+    for title, entries in sections.items():
+        if entries:
+            lines += [Text(), Text(title, "strong"), *(part for line in entries for part in look.wrap(line, width, 4))]
+    return lines[1:] or look.wrap(Text("Every file could be read, and nothing has happened yet.", "muted"), width)

@@ -1,0 +1,99 @@
+"""The rows of the Failures table: each problem, and under an open one its runs."""
+
+import time
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from benchtui import wording
+from benchtui.dismissals import Dismissals
+from benchtui.runs.model import Run
+from benchtui.triage.groups import FailureGroup
+from benchtui.tui.names import Names
+from benchtui.tui.table import Column
+from benchtui.tui.text import plain
+
+_INDENT = "    "
+
+
+class Row(NamedTuple):
+    group: FailureGroup
+    member: Run | None = None  # None in the problem's own row
+    is_open: bool = False
+    dismissed: bool = False
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.group.key, self.member and self.member.key
+
+    @property
+    def runs(self) -> Sequence[Run]:
+        return [self.member] if self.member else self.group.runs
+
+
+def failure_rows(groups: Sequence[FailureGroup], opened: Collection[str], dismissed: Dismissals) -> list[Row]:
+    rows = []
+    for group in groups:
+        is_open = group.key in opened and len(group.runs) > 1
+        rows.append(Row(group, None, is_open, all(run in dismissed for run in group.runs)))
+        if is_open:
+            rows += [Row(group, run, dismissed=run in dismissed) for run in group.runs]
+    return rows
+
+
+def failure_columns(rows: Sequence[Row]) -> list[Column[Row]]:
+    names = Names(run.name for row in rows if not row.member for run in row.runs)
+    problem = max((cell_len(_INDENT + (row.member.name if row.member else row.group.title)) for row in rows), default=0)
+    cause = max((len(row.group.cause) for row in rows), default=0)
+    return [
+        Column(
+            "problem",
+            "Problem",
+            lambda row, width: _problem(row, width, names),
+            None,
+            28,
+            min(problem, 72),
+            pinned=True,
+        ),
+        Column("runs", "Runs", lambda row, _: _count(row), width=5, priority=4, right=True),
+        Column("cause", "Cause", lambda row, _: _cause(row), width=max(cause, 5), priority=1, spare=True),
+        Column("where", "Which", lambda row, width: _which(row, width, names), width=20, widest=70, priority=3),
+        Column("latest", "Latest", lambda row, _: _latest(row), width=8, priority=2, right=True),
+    ]
+
+
+def _problem(row: Row, width: int, names: Names) -> Text:
+    role = "muted" if row.dismissed else "" if row.member else "strong"
+    glyph = ("✓ ", "muted") if row.dismissed else ("✗ ", "bad")
+    if row.member:
+        return Text.assemble(_INDENT, glyph, (names.fit(row.member.name, width - len(_INDENT) - 2), role))
+    fold = "  " if len(row.runs) == 1 else "▾ " if row.is_open else "▸ "
+    return Text.assemble((fold, "muted"), glyph, plain(row.group.title, role))
+
+
+def _count(row: Row) -> Text:
+    return Text("" if row.member else f"{len(row.runs):,}")
+
+
+def _cause(row: Row) -> Text:
+    return plain("" if row.member else row.group.cause, "muted" if row.dismissed else "bad")
+
+
+def _which(row: Row, width: int, names: Names) -> Text:
+    """Say what a problem's runs share, or name them; and of one run, where it failed."""
+    if row.member and (failure := row.member.failure):
+        step = None if failure.step is None else f"{failure.step:,}"
+        facts = ("step ", step), ("rank ", failure.rank), ("", failure.host), ("line ", failure.place.line)
+        return plain(" · ".join(f"{label}{value}" for label, value in facts if value is not None), "muted")
+    if row.group.common:
+        return plain("; ".join(row.group.common), "warn")
+    if len(row.runs) == 1:
+        return Text(names.fit(row.runs[0].name, width))
+    return plain(", ".join(run.name for run in row.runs[:width]))
+
+
+def _latest(row: Row) -> Text:
+    latest = max(run.updated for run in row.runs)
+    return Text(wording.ago(time.time() - latest) if latest else "", "muted")

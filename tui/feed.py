@@ -1,0 +1,32 @@
+"""Carries snapshots and news from the monitor's threads to the app's."""
+
+import threading
+from collections.abc import Callable, Iterable
+
+from benchtui.runs.model import Snapshot
+from benchtui.tui.news import News
+
+
+class Feed:
+    """Keeps only the latest snapshot, so a busy screen never falls behind; but keeps all the news."""
+
+    def __init__(self) -> None:
+        self.wake: Callable[[], object] = lambda: None
+        """Called once when something is waiting, and not again until that has been taken."""
+        self._lock = threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self._news: list[News] = []
+
+    def put(self, snapshot: Snapshot | None, news: Iterable[News] = ()) -> None:
+        with self._lock:
+            was_empty = self._snapshot is None and not self._news
+            self._snapshot = snapshot or self._snapshot
+            self._news += news
+        if was_empty:
+            self.wake()
+
+    def take(self) -> tuple[Snapshot | None, list[News]]:
+        with self._lock:
+            taken = self._snapshot, self._news
+            self._snapshot, self._news = None, []
+        return taken

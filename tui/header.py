@@ -1,0 +1,85 @@
+"""The top line: where it is looking, the tabs, and how the runs stand."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual import events
+
+from benchtui.runs.model import Snapshot
+from benchtui.tui.look import Look
+from benchtui.tui.painted import Painted
+from benchtui.tui.status import BADGES, NOTICE
+from benchtui.tui.text import home_relative, shorten, spread
+from benchtui.wording import plural
+
+TABS = ("Runs", "Benchmarks", "Failures")
+_LEAST_PLACE = 10
+_MOST_PLACE = 40
+
+
+class Header(Painted):
+    BASE = "bar"
+    DEFAULT_CSS = "Header { height: 1; }"
+
+    def __init__(self, place: str | None = None) -> None:
+        """`place` stands for the folders, where their paths would mean nothing to the user."""
+        super().__init__()
+        self._place = place
+        self._snapshot = Snapshot()
+        self._counts: Counter[str] = Counter()
+        self._tab = self._to_deal_with = 0
+        self._shown: object = None
+        self._clicks: list[tuple[range, str]] = []
+
+    def show(self, snapshot: Snapshot, tab: int, to_deal_with: int) -> None:
+        self._snapshot, self._tab, self._to_deal_with = snapshot, tab, to_deal_with
+        self._counts = Counter([run.status for run in snapshot.runs])
+        shown = self._counts, tab, to_deal_with, snapshot.roots, len(snapshot.notices), snapshot.searching
+        if shown != self._shown:
+            self._shown = shown
+            self.repaint()
+
+    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
+        """The words beside the counts give way first, then the place, then the name."""
+        tabs = [self._tab_label(index) for index in range(len(TABS))]
+        room = width - sum(tab.cell_len for tab in tabs)
+        name = Text(" benchtui ", "key")
+        place = self._place or self._roots()
+        tally = self._tally(in_words=True)
+        if tally.cell_len + name.cell_len + min(len(place), _LEAST_PLACE) + 4 > room:
+            tally = self._tally(in_words=False)
+        line = name if name.cell_len + tally.cell_len < room else Text()
+        for tab, label in enumerate(tabs):
+            self._clicks[tab:] = [(range(line.cell_len, line.cell_len + label.cell_len), f"screen.tab({tab})")]
+            line.append_text(label)
+        spare = min(_MOST_PLACE, width - line.cell_len - tally.cell_len - 4)
+        if spare >= min(len(place), _LEAST_PLACE):
+            line.append(f"  {shorten(place, spare)}", "muted")
+        self._clicks.append((range(width - tally.cell_len, width), "app.notices"))
+        return [spread(line, tally, width)]
+
+    def _roots(self) -> str:
+        roots = self._snapshot.roots
+        return home_relative(roots[0]) + (f" +{len(roots) - 1}" if len(roots) > 1 else "") if roots else ""
+
+    def _tab_label(self, index: int) -> Text:
+        count = f" ({self._to_deal_with:,})" if TABS[index] == "Failures" and self._to_deal_with else ""
+        if index == self._tab:
+            return Text(f" {index + 1} {TABS[index]}{count} ", "bold reverse accent")
+        return Text.assemble((f" {index + 1} ", "muted"), TABS[index], (count, "bad"), " ")
+
+    def _tally(self, in_words: bool) -> Text:
+        parts = [Text("reading…" if in_words else "⋯", "accent")] if self._snapshot.searching else []
+        for status, (glyph, role, word_role) in BADGES.items():
+            if count := self._counts[status]:
+                parts.append(Text.assemble((glyph, role), (f" {count:,}" + f" {status}" * in_words, word_role)))
+        if count := len(self._snapshot.notices):
+            parts.append(Text(f"{NOTICE} {plural(count, 'notice') if in_words else count}", "bold warn"))
+        return Text("  ").join(parts).append(" ")
+
+    async def on_click(self, event: events.Click) -> None:
+        for span, action in self._clicks:
+            if event.x in span:
+                await self.run_action(action)
+                return

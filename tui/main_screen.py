@@ -1,0 +1,94 @@
+"""The header, the three tabs and the key bar."""
+
+from typing import ClassVar, Protocol, runtime_checkable
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widget import Widget
+
+from benchtui.dismissals import Dismissals
+from benchtui.preferences import PreferenceStore
+from benchtui.runs.model import Snapshot
+from benchtui.tui.header import TABS, Header
+from benchtui.tui.key_bar import KeyBar
+from benchtui.tui.runs.tab import RunsTab
+from benchtui.tui.runs.verdicts import Judge
+
+
+@runtime_checkable
+class ShowsSnapshots(Protocol):
+    def show(self, snapshot: Snapshot) -> None: ...
+
+
+class MainScreen(Screen[None]):
+    """A tab is made when it is first asked for, and is given snapshots only while it is in view."""
+
+    KEYS_TITLE = "Tabs"
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(str(index + 1), f"tab({index})", name.lower(), show=False, tooltip=f"Go to {name}")
+            for index, name in enumerate(TABS)
+        ),
+        Binding("tab", "next_tab(1)", "next tab", show=False, tooltip="Next tab"),
+        Binding("shift+tab", "next_tab(-1)", "previous tab", show=False, tooltip="Previous tab"),
+    ]
+
+    def __init__(self, store: PreferenceStore, judge: Judge | None, place: str | None) -> None:
+        super().__init__()
+        self._dismissals = Dismissals(store)
+        self._snapshot = Snapshot(searching=True)
+        self._header = Header(place)
+        self._tabs: dict[int, Widget] = {0: RunsTab(store, judge)}
+        self._focus_by_tab: dict[int, Widget | None] = {}
+        self._tab = 0
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield self._tabs[0]
+        yield KeyBar()
+
+    def show(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._show_header()
+        tab = self._tabs[self._tab]
+        if tab.is_mounted and isinstance(tab, ShowsSnapshots):
+            tab.show(snapshot)
+
+    def tick(self) -> None:
+        if tick := getattr(self._tabs[self._tab], "tick", None):
+            tick()
+
+    def _show_header(self) -> None:
+        to_deal_with = sum(run not in self._dismissals for run in self._snapshot.runs if run.failure)
+        self._header.show(self._snapshot, self._tab, to_deal_with)
+
+    def on_dismissals_changed(self) -> None:
+        self._show_header()
+
+    def _make_tab(self, index: int) -> Widget:
+        if TABS[index] == "Benchmarks":
+            from benchtui.tui.benchmarks.tab import BenchmarksTab
+
+            return BenchmarksTab()
+        from benchtui.tui.failures.tab import FailuresTab
+
+        return FailuresTab(self._dismissals)
+
+    async def action_tab(self, index: int) -> None:
+        if index == self._tab:
+            return
+        with self.app.batch_update():
+            self._focus_by_tab[self._tab] = self.focused
+            self._tabs[self._tab].display = False
+            if index not in self._tabs:
+                self._tabs[index] = self._make_tab(index)
+                await self.mount(self._tabs[index])
+            self._tab = index
+            self._tabs[index].display = True
+            self.show(self._snapshot)
+            self.set_focus(self._focus_by_tab.get(index) or next(iter(self.focus_chain), None))
+
+    async def action_next_tab(self, step: int) -> None:
+        await self.action_tab((self._tab + step) % len(TABS))

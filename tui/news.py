@@ -1,0 +1,51 @@
+"""Words the changes seen live, for the notice that pops up and for the list that keeps them."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from textual.notifications import SeverityLevel
+
+from benchtui.hooks import Change
+from benchtui.tui.status import BADGES, WARNING
+from benchtui.wording import plural
+
+_MOST_POP_UPS = 3  # at once; a sweep can lose hundreds of runs in one moment
+_LOOKS: dict[str, tuple[str, SeverityLevel]] = {
+    "failure": (BADGES["failed"].glyph, "error"),
+    "stall": (BADGES["stalled"].glyph, "warning"),
+    "warning": (WARNING, "warning"),
+    "finish": (BADGES["finished"].glyph, "information"),
+}
+_ROLES = {"error": "bad", "warning": "warn", "information": "good"}
+
+
+class News(NamedTuple):
+    title: str
+    message: str
+    severity: SeverityLevel
+    time: float
+
+    @property
+    def role(self) -> str:
+        return _ROLES[self.severity]
+
+
+def news_of(change: Change) -> News:
+    glyph, severity = _LOOKS[change.kind]
+    return News(f"{glyph} {change.run.name}", change.message, severity, time.time())
+
+
+def problem_news(message: str) -> News:
+    return News("! hook", message, "warning", time.time())
+
+
+def pop_ups(news: Sequence[News]) -> Sequence[News]:
+    """Return the news itself, or one item that stands for a flood of it."""
+    if len(news) <= _MOST_POP_UPS:
+        return news
+    counts = Counter(item.severity for item in news)
+    nouns: dict[SeverityLevel, str] = {"error": "failure", "warning": "warning", "information": "finished run"}
+    title = ", ".join(plural(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+    return [News(title, "! lists them.", next(severity for severity in nouns if counts[severity]), time.time())]

@@ -1,0 +1,127 @@
+"""The parts of the panel under the Runs table. Each returns lines of the width that it is given."""
+
+import time
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.strip import Strip
+
+from benchtui import wording
+from benchtui.parsers.bench.model import Result
+from benchtui.plot.figure import draw
+from benchtui.plot.model import View
+from benchtui.plot.of_runs import chart_groups, run_plot
+from benchtui.runs.model import Run
+from benchtui.tui.charts.chart import row_strip
+from benchtui.tui.look import Look
+from benchtui.tui.status import NOTICE, badge
+from benchtui.tui.text import fit, plain
+
+CHART_WIDTH = 36  # the least, as is the next
+CHART_HEIGHT = 9
+_MOST_ACROSS = 3
+_TALLEST_CHART = 22
+GAP = 3
+_LONGEST_BAR = 60
+
+
+def strips(look: Look, lines: Sequence[Text], width: int) -> list[Strip]:
+    return [look.strip(line, width) for line in lines]
+
+
+def side_by_side(look: Look, blocks: Sequence[tuple[Sequence[Strip], int]]) -> list[Strip]:
+    """Join blocks, each given with its width."""
+    gap = look.strip(Text(), GAP)
+    columns = [(lines, look.strip(Text(), width)) for lines, width in blocks]
+    return [
+        Strip.join([part for lines, blank in columns for part in (gap, lines[y] if y < len(lines) else blank)][1:])
+        for y in range(max(len(lines) for lines, _ in blocks))
+    ]
+
+
+def split(width: int, parts: int) -> int:
+    """Return the width of each of so many blocks side by side."""
+    return (width - GAP * (parts - 1)) // parts
+
+
+def charts(look: Look, run: Run, width: int, height: int) -> list[Strip]:
+    """Return a grid of the leading metrics, as many as have room."""
+    titles = [title for title, group in chart_groups(run).items() if any(len(series) > 1 for series in group)]
+    titles = titles or list(chart_groups(run))
+    across = max(1, min(_MOST_ACROSS, (width + GAP) // (CHART_WIDTH + GAP)))
+    if height > 2 * CHART_HEIGHT and len(titles) > min(across, 2):
+        top = min(across, len(titles) // 2)  # the leading charts get the wider places
+        rows = [titles[:top], titles[top : top + across]]
+    else:
+        rows = [titles[:across]]
+    each_height = min(_TALLEST_CHART, (height + 1) // len(rows) - 1)
+    lines: list[Strip] = []
+    for row in rows:
+        each = split(width, len(row))
+        lines += side_by_side(look, [(_chart(look, run, title, each, each_height), each) for title in row])
+        lines.append(look.strip(Text(), width))
+    return [line.extend_cell_length(width, look.base) for line in lines[:-1]]
+
+
+def _chart(look: Look, run: Run, title: str, width: int, height: int) -> list[Strip]:
+    picture = draw(run_plot(run, title), View(), width, height, ascii_only=look.ascii)
+    return [row_strip(look, row, width) for row in picture.rows]
+
+
+def results(all_results: Sequence[Result], width: int, height: int) -> list[Text]:
+    """Return a benchmark's latest speeds, each with a bar against the best of its kind of test."""
+    shown = all_results[-max(1, height) :]
+    best: dict[str, float] = {}
+    for result in all_results:
+        best[result.test[:2]] = max(best.get(result.test[:2], 0), result.mean)
+    cells = [(plain(result.test), _variant(result, all_results), *_speed(result)) for result in shown]
+    widths = [min(max(cell.cell_len for cell in column), width // 2) for column in zip(*cells, strict=True)]
+    room = min(_LONGEST_BAR, width - sum(widths) - 8)
+    lines = []
+    for result, (test, variant, mean, spread) in zip(shown, cells, strict=True):
+        top = best[result.test[:2]]
+        bar = "━" * max(1, round(room * result.mean / top)) if room > 0 and 0 < result.mean <= top < 1e300 else ""
+        figures = fit(mean, widths[2], right=True), " ", fit(spread, widths[3])
+        role = "loss" if result.test.startswith("pp") else "speed"
+        lines.append(
+            Text.assemble(fit(test, widths[0]), "  ", fit(variant, widths[1]), "  ", *figures, "  ", (bar, role))
+        )
+    return lines
+
+
+def _speed(result: Result) -> tuple[Text, Text]:
+    spread = "" if result.std is None else f" ± {result.std:,.2f}"
+    return Text(f"{result.mean:,.2f}", "strong"), Text(f"t/s{spread}", "muted")
+
+
+def _variant(result: Result, among: Sequence[Result]) -> Text:
+    """Return what sets a result apart from the others of its log."""
+    mine = _traits(result)
+    others = [_traits(other) for other in among[-100:]]
+    differing = [name for name, value in mine.items() if any(other.get(name) != value for other in others)]
+    words = [str(mine[name]) if name in ("model", "env") else f"{name}={mine[name]}" for name in differing]
+    return plain(" ".join(words), "muted")
+
+
+def _traits(result: Result) -> dict[str, object]:
+    return {"model": result.model, "env": result.env, **result.settings}
+
+
+def remarks(look: Look, run: Run, width: int) -> list[Text]:
+    """Return what there is to say beside failures and warnings: a silence, a job left over, trouble in reading."""
+    glyph, role, _ = badge(run)
+    silence = wording.ago(time.time() - run.updated).removesuffix(" ago")
+    said = list(getattr(run, "remarks", ()))
+    if run.status == "stalled" and not said:
+        said = [f"No new step for far longer than usual; the log last changed {silence} ago."]
+    elif run.status == "stopped" and run.kind != "log" and not said:
+        said = ["Nothing is writing this log, and it ends with neither a finish nor an error."]
+    elif run.failure and run.alive and run.settled and not said:
+        said = ["It is still running, and holds the machine."]
+    lines = [Text.assemble((" " if index else glyph, role), " ", plain(text, role)) for index, text in enumerate(said)]
+    lines += [Text.assemble((NOTICE, "warn"), " ", plain(note, "muted")) for note in run.notes]
+    return [part for line in lines for part in look.wrap(line, width, 2)]
+
+
+def tail(lines: Sequence[str], width: int, height: int, role: str) -> list[Text]:
+    return [fit(Text(line, role), width) for line in lines[len(lines) - min(len(lines), max(0, height)) :]]

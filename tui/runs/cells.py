@@ -1,0 +1,122 @@
+"""The cells of the Runs table."""
+
+import math
+import time
+from weakref import WeakKeyDictionary
+
+from rich.text import Text
+
+from benchtui import fields, wording
+from benchtui.parsers.lines import Value
+from benchtui.parsers.series import Series
+from benchtui.plot.sparkline import sparkline
+from benchtui.runs.model import Run
+from benchtui.tui.names import Names
+from benchtui.tui.status import NOTICE, WARNING
+from benchtui.tui.text import fit, plain, shorten
+
+MIN_SPARKLINE = 5
+_COUNTED = {"benchmark": "test", "bisect": "trial"}
+_sparklines: WeakKeyDictionary[Series, tuple[int, str]] = WeakKeyDictionary()
+
+
+def marks(run: Run) -> Text:
+    """Return what follows the name: history still loading, warnings, and trouble in reading."""
+    text = Text()
+    if run.loading is not None:
+        text.append(f" ⋯{run.loading:.0%}", "accent")
+    if run.warnings:
+        text.append(f" {WARNING}", "warn")
+    if run.notes:
+        text.append(f" {NOTICE}", "muted")
+    return text
+
+
+def name(run: Run, width: int, names: Names) -> Text:
+    after = marks(run)
+    return Text.assemble((names.fit(run.name, width - after.cell_len), "strong" if run.alive else ""), after)
+
+
+def step(run: Run, width: int = 99) -> Text:
+    """The total gives way to the step where both do not fit."""
+    if run.step is None:
+        return Text()
+    total = "" if run.total_steps is None else f"/{run.total_steps:,}"
+    if noun := _COUNTED.get(run.kind):
+        total += f" {noun}" if (run.total_steps or run.step) == 1 else f" {noun}s"
+    done = f"{run.step:,}"
+    if len(done + total) > width and run.total_steps:
+        total = f"/{wording.compact(run.total_steps)}"
+    return Text.assemble(done, (total, "muted")) if len(done + total) <= width else Text(done)
+
+
+def progress(run: Run, width: int) -> Text:
+    share = fields.share_done(run)
+    if share is None or run.status == "finished":
+        return Text()
+    room = width - 5
+    filled = round(share * room)
+    bar = Text.assemble(
+        ("━" * filled, "good" if run.status == "running" else "muted"), ("─" * (room - filled), "faint")
+    )
+    return bar.append(f" {math.floor(100 * share):3}%", "muted")
+
+
+def figure(series: Series | None) -> Text:
+    if series is None:
+        return Text()
+    return Text(wording.number(series.last), "" if math.isfinite(series.last) else "bold bad")
+
+
+def speed(run: Run) -> Text:
+    if run.throughput:
+        value, _, unit = wording.throughput(run.throughput).partition(" ")
+        return Text.assemble(f"{value:>5} ", plain(unit, "muted"))
+    if run.results:
+        return Text.assemble(f"{wording.compact(run.results[-1].mean):>5} ", ("t/s", "muted"))
+    return Text()
+
+
+def with_trend(value: Text, series: Series | None, width: int, role: str) -> Text:
+    """Follow a value with its sparkline, if there is room for one and more than a point to draw."""
+    room = width - value.cell_len - 1
+    if series is None or len(series) < 2 or room < MIN_SPARKLINE:
+        return value
+    known = _sparklines.get(series)
+    if known is None or known[0] != room:
+        # A full block would run into the row above.
+        known = _sparklines[series] = room, sparkline(series.values, room).replace("█", "▇")
+    trend = Text(known[1], role)
+    if "×" in known[1]:
+        trend.highlight_words(["×"], "bold bad")
+    return Text.assemble(value, " ", trend)
+
+
+def throughput(run: Run, width: int, figure_width: int) -> Text:
+    value = speed(run)
+    if run.throughput or not run.results:
+        return with_trend(fit(value, figure_width), run.throughput, width, "speed_trend")
+    test = plain(run.results[-1].test, "muted")
+    if value.cell_len + test.cell_len < width:
+        return Text.assemble(value, " ", test)
+    return Text.assemble(value[:6], test)  # which test it was matters more than the unit
+
+
+def setting(value: Value, width: int = 99) -> Text:
+    if isinstance(value, float):
+        return Text(f"{value:g}")
+    return Text() if value is None else Text(shorten(plain(str(value)).plain, width))
+
+
+def updated(run: Run) -> Text:
+    age = wording.ago(time.time() - run.updated) if run.updated else ""
+    return Text(age, {"running": "", "stalled": "warn"}.get(run.status, "muted"))
+
+
+def remark(run: Run) -> Text:
+    """Return the one thing most worth saying."""
+    if run.failure:
+        return plain(run.failure.headline, "muted")
+    if run.warnings:
+        return plain(run.warnings[-1].message, "warn")
+    return plain(run.notes[0] if run.notes else "", "muted")

@@ -1,0 +1,64 @@
+"""What the runs have to show, and how wide it is."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from benchtui.fields import METRIC, SETTING, status_word
+from benchtui.runs.model import Run
+from benchtui.tui.names import Names
+from benchtui.tui.runs import cells
+
+_NAMED_SETTING = re.compile(r"([^\s=/]+)=")
+
+
+class Census:
+    """Looks only at the runs that changed. Widths never shrink, so that columns do not shuffle under the eye."""
+
+    def __init__(self) -> None:
+        self.widths: Counter[str] = Counter()
+        """By column key; 0 where no run has anything to show."""
+        self.swept: dict[str, None] = {}
+        """The columns of the settings that a sweep's trials are named by."""
+        self.names = Names()
+        self._runs: set[Run] = set()
+        self._names: set[str] = set()
+
+    def update(self, runs: Sequence[Run], chosen: Sequence[str]) -> None:
+        """`chosen` names the columns that the user has added."""
+        before, self._runs = self._runs, set(runs)
+        fresh = self._runs - before
+        if len(before) != len(runs) or any(run.name not in self._names for run in fresh):
+            self._names = {run.name for run in runs}
+            self.names = Names(self._names)
+        for run in sorted(fresh, key=lambda run: run.key):
+            self._measure(run, chosen)
+
+    def forget(self) -> None:
+        """Have the next update measure every run, as it must for a column that is new."""
+        self._runs = set()
+
+    def _measure(self, run: Run, chosen: Sequence[str]) -> None:
+        for word in _NAMED_SETTING.findall(run.name):
+            whole = (name for name in run.settings if name == word or name.endswith((f".{word}", f"/{word}")))
+            if name := min(whole, key=len, default=None):
+                self.swept[SETTING + name] = None
+        widths = {
+            "status": len(status_word(run)) + 2,
+            "name": cell_len(run.name) + 2 * (bool(run.warnings) + bool(run.notes)) + 5 * (run.loading is not None),
+            "step": cells.step(run).cell_len,
+            "progress": int(run.total_steps is not None and run.status != "finished"),
+            "loss": cells.figure(run.series.get("loss")).cell_len,
+            "throughput": cells.speed(run).cell_len,
+            "remark": int(bool(run.failure or run.warnings or run.notes)),
+        }
+        for key in (*chosen, *self.swept):
+            if key.startswith(METRIC):
+                widths[key] = cells.figure(run.series.get(key.removeprefix(METRIC))).cell_len
+            elif key.startswith(SETTING):
+                widths[key] = cells.setting(run.settings.get(key.removeprefix(SETTING))).cell_len
+        for key, width in widths.items():
+            if width > self.widths[key]:
+                self.widths[key] = width

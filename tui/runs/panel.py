@@ -1,0 +1,142 @@
+"""The panel under the Runs table: the selected run's failure, charts, results or last lines."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+from textual.strip import Strip
+
+from benchtui import wording
+from benchtui.runs.model import Run
+from benchtui.tui.error_panel import trouble_lines
+from benchtui.tui.look import Look
+from benchtui.tui.painted import Painted
+from benchtui.tui.runs import blocks
+from benchtui.tui.runs.tail import TailRead, TailReader
+from benchtui.tui.text import home_relative, plain, rule, shorten
+from benchtui.tui.throttle import Throttle
+
+REDRAW_PAUSE_S = 0.5  # charts cost far more than a row, in time and in bytes
+_BESIDE_WIDTH = 120  # from here on, a chart stands beside a failure
+_TAIL_HEIGHT = 6
+_ROOMY_HEIGHT = 20  # from here on, the log's last lines follow the charts
+
+
+class RunTitle(Painted):
+    """The rule above a run's panel: its whole name, and where it is from."""
+
+    DEFAULT_CSS = "RunTitle { height: 1; }"
+
+    _run: Run | None = None
+
+    def show(self, run: Run | None) -> None:
+        self._run = run
+        self.repaint()
+
+    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
+        if self._run is None:
+            return []
+        run = self._run
+        title = plain(shorten(run.name, width - 6), "strong")
+        file = home_relative(run.failure.place.file if run.failure else next(iter(run.files), ""))
+        more = f" +{len(run.files) - 1}" if len(run.files) > 1 else ""
+        age = wording.ago(time.time() - run.updated) if run.updated and run.status != "running" else ""
+        facts = [fact for fact in (run.producer, age) if fact]
+        room = min(width // 2, width - title.cell_len - 10) - len(" · ".join([*facts, more]))
+        if room >= 16 and file:
+            facts.insert(0, shorten(file, room) + more)
+        note = plain(" · ".join(facts), "muted")
+        return [rule(title, width, note if title.cell_len + note.cell_len + 9 < width else None)]
+
+
+class RunPanel(Painted):
+    DEFAULT_CSS = "RunPanel { height: 1fr; padding: 0 1; }"
+
+    def __init__(self, verdict_lines: Callable[[Run], Sequence[Text]] | None = None) -> None:
+        super().__init__()
+        self._verdict_lines = verdict_lines
+        self._run: Run | None = None
+        self._tail: Sequence[str] | None = None
+        self._tails = TailReader(self)
+        self._charts: tuple[object, list[Strip]] = None, []
+        self._catch_up = Throttle(self, REDRAW_PAUSE_S, self._look_again)
+
+    def show(self, run: Run | None) -> None:
+        before, self._run = self._run, run
+        if (before and before.key) != (run and run.key):
+            self._tail = None
+            self._look_again()
+        elif run is not before:
+            self._catch_up()
+
+    def _look_again(self) -> None:
+        if self._run:
+            self._tails.request(self._run)
+        self.repaint()
+
+    def on_tail_read(self, event: TailRead) -> None:
+        if self._run is None or event.run.key != self._run.key:
+            return
+        changed, self._tail = event.lines != self._tail, event.lines
+        if changed:
+            self.repaint()
+        if event.run is not self._run:
+            self._catch_up()
+
+    def paint(self, look: Look, width: int, height: int) -> Sequence[Text | Strip]:
+        run = self._run
+        if run is None:
+            return []
+        if run.failure and run.series and width >= _BESIDE_WIDTH:
+            right = blocks.split(width, 3)
+            left = width - right - blocks.GAP
+            sides = self._failure(look, run, left, height), self._chart_grid(look, run, right, height)
+            return blocks.side_by_side(look, list(zip(sides, (left, right), strict=True)))
+        return self._failure(look, run, width, height) if run.failure else self._progress(look, run, width, height)
+
+    def _failure(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
+        remarks = blocks.remarks(look, run, width)[: height // 4]
+        lines = trouble_lines(look, run, width, height - len(remarks)) + remarks
+        if run.results and height - len(lines) > 1:
+            lines += [Text(), *blocks.results(run.results, width, height - len(lines) - 1)]
+        return blocks.strips(look, lines + self._tail_below(width, height - len(lines)), width)
+
+    def _progress(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
+        verdict = self._verdict_lines(run) if self._verdict_lines else ()
+        said = [part for line in verdict for part in look.wrap(line, width, 2)] + blocks.remarks(look, run, width)
+        said = (said + trouble_lines(look, run, width, max(2, height // 5)))[: max(3, height // 2)]
+        said += [Text()] * (bool(said) and height >= _ROOMY_HEIGHT)
+        room = height - len(said)
+        if run.series:
+            tail_room = _TAIL_HEIGHT + 1 if run.texts and room >= _ROOMY_HEIGHT else 0
+            body = self._chart_grid(look, run, width, room - tail_room)
+        elif run.results:
+            body = blocks.strips(look, blocks.results(run.results, width, room), width)
+        else:
+            return blocks.strips(look, said + self._tail_alone(width, room), width)
+        return (
+            blocks.strips(look, said, width)
+            + body
+            + blocks.strips(look, self._tail_below(width, room - len(body)), width)
+        )
+
+    def _chart_grid(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
+        """Keep the last grid while only the tail or the clock has changed."""
+        drawn_for = look, run, width, height
+        if self._charts[0] != drawn_for:
+            self._charts = drawn_for, blocks.charts(look, run, width, height)
+        return self._charts[1]
+
+    def _tail_below(self, width: int, room: int) -> list[Text]:
+        if not self._tail or room < _TAIL_HEIGHT - 1:
+            return []
+        return [
+            Text(),
+            rule(Text("end of the log", "muted"), width),
+            *blocks.tail(self._tail, width, room - 2, "muted"),
+        ]
+
+    def _tail_alone(self, width: int, room: int) -> list[Text]:
+        if self._tail == []:
+            return [Text("Nothing has been written to this log yet.", "muted")]
+        return blocks.tail(self._tail or (), width, room, "")
