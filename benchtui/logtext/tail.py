@@ -1,10 +1,11 @@
-"""The last lines of a file."""
+"""Small reads: the last lines of a file, or one line."""
 
 import os
 
 from benchtui.parsers.text import decode
 
 TAIL_BYTES = 1 << 16
+LINE_BYTES = 1 << 12
 
 
 def last_lines(path: str, count: int) -> list[str]:
@@ -25,3 +26,13 @@ def last_lines(path: str, count: int) -> list[str]:
         if text := next(filter(None, redraws), ""):
             found.append(text)
     return found[::-1]
+
+
+def line_at(path: str, offset: int) -> str:
+    """Return the clean text from an offset to the end of its line or redraw."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            return decode(file.readline(LINE_BYTES).lstrip(b"\r").partition(b"\r")[0]).strip()
+    except OSError:
+        return ""

@@ -18,6 +18,11 @@ class Canvas:
         self._characters = [[" "] * width for _ in range(height)]
         self._inks = [["text"] * width for _ in range(height)]
 
+    def copy(self) -> "Canvas":
+        twin = Canvas(self.width, 0)
+        twin._characters, twin._inks = ([row.copy() for row in grid] for grid in (self._characters, self._inks))
+        return twin
+
     def write(self, row: int, column: int, text: str, ink: str) -> None:
         if 0 <= row < len(self._inks):
             for place, character in enumerate(text, column):

@@ -19,7 +19,7 @@ def span_of(curves: Iterable[Curve]) -> Window | None:
 def index_at(curve: Curve, x: float) -> int | None:
     """Return the last point at or before `x`: the value that the metric had then."""
     index = int(count_before(curve.x, np.array([np.nextafter(x, np.inf)]))[0]) - 1
-    return index if index >= 0 else None
+    return index if index >= 0 and x <= curve.until else None
 
 
 def neighbour(curves: Iterable[Curve], x: float, direction: int) -> float | None:
@@ -50,6 +50,19 @@ def most_striking(curves: Iterable[Curve], window: Window) -> float | None:
         distances = abs(values / 2 - (np.median(around) if len(around) else 0.0))
         return float(curve.x[shown.start + int(np.argmax(distances))])  # argmax takes the first NaN as the greatest
     return None
+
+
+def peak(curve: Curve, window: Window) -> float | None:
+    """Return the x of the first NaN in view, or else of the point that stands out most from its two neighbours."""
+    shown = in_view(curve, window)
+    values = curve.y[shown]
+    if len(values) < 3 or not np.isfinite(values).all():
+        return most_striking([curve], window)
+    steps = np.diff(values / 2)
+    spikes, dips = np.minimum(steps[:-1], -steps[1:]), np.minimum(-steps[:-1], steps[1:])
+    # A spike that lasts a few steps shows as a sharp rise; the fall at a run's start does not.
+    index = np.argmax(np.maximum.reduce((spikes, dips / 2, steps[:-1] * 0.9)))
+    return float(curve.x[shown.start + 1 + int(index)])
 
 
 def stride(curves: Sequence[Curve], x: float, direction: int, reach: float) -> float:

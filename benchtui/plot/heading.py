@@ -14,7 +14,8 @@ _GAP = Span("  ", "text")
 
 def heading(plot: Plot, cursor: float | None, notes: Sequence[Span], width: int, glyphs: Symbols) -> Row:
     """Return one row. The title and first value always show; then the notes and the legend, as they fit."""
-    own = [curve for curve in plot.curves[:1] if curve.label == plot.title or len(plot.curves) == 1]
+    cursor = plot.read_at if cursor is None else cursor
+    own = [curve for curve in plot.curves[:1] if curve.label == plot.title or not curve.marker]
     value = [Span(f" {_value(curve, cursor)}", curve.ink) for curve in own]
     title = Span(shorten(clean(plot.title), width - width_of(value), glyphs.ellipsis), "title")
     left, right = [title, *value], [span for note in notes for span in (_GAP, note)]

@@ -1,5 +1,6 @@
 """What is plotted, how it is looked at, and the picture that results."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -17,12 +18,13 @@ class Curve:
     label: str
     x: Ints | Floats  # ascending
     y: Floats  # NaN and inf leave a marked gap
-    colour: int = 0
+    colour: int | Literal["speed"] = 0
     marker: str = ""  # one character, stamped along the line so that colour need not tell curves apart
+    until: float = math.inf  # beyond this x it has no value; otherwise its last one still stands
 
     @property
     def ink(self) -> str:
-        return f"curve{self.colour % COLOURS}"
+        return self.colour if isinstance(self.colour, str) else f"curve{self.colour % COLOURS}"
 
 
 class Mark(NamedTuple):
@@ -30,6 +32,7 @@ class Mark(NamedTuple):
 
     x: float
     kind: MarkKind
+    text: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Plot:
     x_label: str = ""
     span: Window | None = None  # of x, where several plots share one; otherwise that of the curves
     legend: bool = True  # False where the curves are named elsewhere on the screen
+    read_at: float | None = None  # where the heading reads the curves when there is no cursor; else at their ends
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,6 @@ class View:
     smoothing: int = 0  # a level, up to len(smoothing.SHARES) - 1
     whole_range: bool = False  # even wild first points are on the scale
     window: Window | None = None  # of x; None for all of it
-    cursor: float | None = None
 
 
 class Span(NamedTuple):

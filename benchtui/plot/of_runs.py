@@ -2,16 +2,29 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from benchtui.logtext.landmarks import point_place, timeline
+from benchtui.parsers.lines import Place
 from benchtui.parsers.series import Floats, Ints, Series
 from benchtui.plot.cursor import index_at, span_of
-from benchtui.plot.model import Curve, Mark, MarkKind, Plot
+from benchtui.plot.model import Curve, Mark, MarkKind, Plot, Window
 from benchtui.runs.model import Run
 
+STEP, TIME, EPOCH, PRINT = "step", "time", "epoch", "print"
 _EARLY = ("grad_norm", "lr", "step_time_s", "mfu", "memory_gib")
 _VALIDATION = re.compile(r"(?:val|valid|validation|eval|test)[_/ .-](.+)", re.I)
+_TWIN_MARKERS = ("", "●", "+", "*")
+_MARK_KINDS: Mapping[str, MarkKind] = {
+    "checkpoint": "checkpoint",
+    "resume": "restart",
+    "restart": "restart",
+    "warning": "warning",
+    "failure": "failure",
+}
 
 
 def all_series(run: Run) -> Mapping[str, Series]:
@@ -27,68 +40,124 @@ def chart_groups(run: Run) -> dict[str, list[Series]]:
     groups = {name: [one] for name, one in series.items()}
     for name, one in series.items():
         if found := _VALIDATION.fullmatch(name):
-            twins = (twin for twin in (found[1], f"train_{found[1]}", f"train/{found[1]}") if twin in groups)
-            twin = next(twins, None)
-            if twin and (one.steps is None) == (series[twin].steps is None) and one.steps is not None:
+            twin = next((twin for twin in (found[1], f"train_{found[1]}", f"train/{found[1]}") if twin in groups), None)
+            if twin and len(groups[twin]) < len(_TWIN_MARKERS) and own_axis(one) == own_axis(series[twin]) != PRINT:
                 groups[twin] += groups.pop(name)
     return groups
 
 
-def has_times(run: Run) -> bool:
-    return _start_time(run) is not None
-
-
-def _start_time(run: Run) -> float | None:
-    firsts = [one.times[0] for one in run.series.values() if one.times is not None and one.times[-1] > one.times[0]]
-    return float(min(firsts)) if firsts else None
-
-
-def x_of(run: Run, series: Series, *, by_time: bool = False) -> tuple[str, Ints | Floats]:
-    """Return the name and the values of the best x that a series has: time if asked, steps, or a count of prints."""
-    if by_time and series.times is not None and (start := _start_time(run)) is not None:
-        return "time", np.maximum.accumulate(np.nan_to_num(series.times - start))  # a clock can be set back
+def own_axis(series: Series) -> str:
     if series.steps is not None:
-        return "step", series.steps
-    return "print", np.arange(1, len(series) + 1)
+        return STEP
+    epochs = series.epochs
+    return EPOCH if epochs is not None and (epochs[1:] > epochs[:-1]).all() and np.isfinite(epochs[0]) else PRINT
 
 
-def run_plot(run: Run, title: str, *, by_time: bool = False) -> Plot:
-    """Return the chart of one metric, with its validation twin and the run's events."""
-    series = all_series(run)
-    group = chart_groups(run).get(title) or ([series[title]] if title in series else [])
-    if not group:
-        return Plot(title)
-    by_time = by_time and all(one.times is not None for one in group)
-    axes = [x_of(run, one, by_time=by_time) for one in group]
-    curves = tuple(
-        Curve(one.name, x, one.values, number, "" if number == 0 else "●" if number == 1 else one.name[0])
-        for number, (one, (_, x)) in enumerate(zip(group, axes, strict=True))
-    )
-    label = axes[0][0]
-    if label == "print":
-        return Plot(title, curves, x_label=label)
-    marks = tuple(Mark(step, kind) for step, kind in _events(run) if step is not None)
-    if label == "time":
-        marks = tuple(_in_time(marks, group[0], curves[0]))
-        return Plot(title, curves, marks, "seconds", label, span_of(curves))
-    span = span_of(Curve("", one.steps, one.values) for one in series.values() if one.steps is not None)
-    assert span is not None
-    end = max([span[1], *(mark.x for mark in marks if mark.kind == "failure")])
-    return Plot(title, curves, marks, "whole", label, (span[0], end))
+def run_plot(run: Run, title: str) -> Plot:
+    return RunPlots(run).plot(title, by_time=False)
 
 
-def _events(run: Run) -> Iterator[tuple[int | None, MarkKind]]:
-    for event in run.training.events:
-        if event.kind != "finish":
-            yield event.step, "checkpoint" if event.kind == "checkpoint" else "restart"
-    for alert in run.warnings:
-        yield alert.step, "warning"
-    if run.failure:
-        yield run.failure.step, "failure"
+class RunPlots:
+    """One run's charts, each made when it is first asked for."""
 
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.series = all_series(run)
+        self._groups = chart_groups(run)
+        self._plots: dict[tuple[str, bool], Plot] = {}
+        self._curves: dict[tuple[str, str], Curve] = {}
 
-def _in_time(marks: tuple[Mark, ...], series: Series, curve: Curve) -> Iterator[Mark]:
-    if series.steps is not None:
-        by_step = Curve("", series.steps, series.values)
-        for mark in marks:
-            yield mark._replace(x=float(curve.x[index_at(by_step, mark.x) or 0]))
+    @property
+    def titles(self) -> Mapping[str, str]:
+        """Each chart's title, with the words by which a filter finds it."""
+        return {title: " ".join(one.name for one in group) for title, group in self._groups.items()}
+
+    @property
+    def has_times(self) -> bool:
+        return self._clock is not None
+
+    @cached_property
+    def _clock(self) -> Window | None:
+        ends = [(one.times[0], one.times[-1]) for one in self.series.values() if one.times is not None]
+        ends = [(start, end) for start, end in ends if start <= end]
+        start, end = min((start for start, _ in ends), default=0.0), max((end for _, end in ends), default=0.0)
+        return (float(start), float(end)) if start < end else None
+
+    def axis_of(self, name: str, *, by_time: bool) -> str:
+        series = self.series[name]
+        return TIME if by_time and series.times is not None and self.has_times else own_axis(series)
+
+    def curve(self, name: str, axis: str) -> Curve | None:
+        """Return a metric against an axis, if it has that one."""
+        if name not in self.series or self.axis_of(name, by_time=axis == TIME) != axis:
+            return None
+        if (name, axis) not in self._curves:
+            self._curves[name, axis] = Curve(name, self._x(self.series[name], axis), self.series[name].values)
+        return self._curves[name, axis]
+
+    def _x(self, series: Series, axis: str) -> Ints | Floats:
+        if axis == TIME and series.times is not None and self._clock:
+            return np.fmax.accumulate(np.fmax(series.times - self._clock[0], 0.0))  # a clock can be set back
+        if axis == STEP and series.steps is not None:
+            return series.steps
+        return series.epochs if axis == EPOCH and series.epochs is not None else np.arange(1, len(series) + 1)
+
+    def span(self, axis: str) -> Window | None:
+        """Return the stretch of an axis that the run's charts share. Counts of prints share nothing."""
+        if axis == TIME and self._clock:
+            return 0.0, self._clock[1] - self._clock[0]
+        span = span_of(filter(None, (self.curve(name, axis) for name in self.series if axis != PRINT)))
+        if span and axis == STEP:  # a run may fail, or save, after its last print
+            return span[0], max([span[1], *(mark.x for mark in self._marks if mark.x <= (self.run.step or 0) + 1)])
+        return span
+
+    def plot(self, title: str, *, by_time: bool) -> Plot:
+        """Return the chart of one metric, with its validation twin and the run's events."""
+        if title not in self.series:
+            return Plot(title)
+        if (title, by_time) not in self._plots:
+            names = [one.name for one in self._groups.get(title, [self.series[title]])]
+            axis = self.axis_of(title, by_time=all(self.axis_of(name, by_time=by_time) == TIME for name in names))
+            is_speed = self.run.throughput is not None and title == self.run.throughput.name
+            curves = tuple(
+                replace(curve, colour=number or ("speed" if is_speed else 0), marker=_TWIN_MARKERS[number])
+                for number, curve in enumerate(filter(None, (self.curve(name, axis) for name in names)))
+            )
+            marks, span = tuple(self.marks(title, axis)), self.span(axis) or span_of(curves)
+            self._plots[title, by_time] = Plot(title, curves, marks, "seconds" if axis == TIME else "whole", axis, span)
+        return self._plots[title, by_time]
+
+    @cached_property
+    def _marks(self) -> list[Mark]:
+        moments = (moment for moment in timeline(self.run) if moment.kind in _MARK_KINDS)
+        return [Mark(one.step, _MARK_KINDS[one.kind], one.text) for one in moments if one.step is not None]
+
+    def marks(self, name: str, axis: str) -> Iterator[Mark]:
+        if axis == STEP:
+            yield from self._marks
+        elif axis == TIME:
+            for mark in self._marks:
+                if (x := self.convert(mark.x, name, STEP, TIME)) is not None:
+                    yield mark._replace(x=x)
+
+    def convert(self, x: float, name: str, axis: str, other: str) -> float | None:
+        """Return where a metric's point on one axis lies on another."""
+        here, there = self.curve(name, axis), self.curve(name, other)
+        return float(there.x[index_at(here, x) or 0]) if here and there else None
+
+    def place(self, plot: Plot, x: float) -> Place | None:
+        """Return the line of the plot's latest point at `x`, or of its first."""
+        points = [(curve, index_at(curve, x) or 0) for curve in plot.curves]
+        if not points:
+            return None
+        curve, index = min(points, key=lambda point: abs(point[0].x[point[1]] - x))
+        return point_place(self.run, self.series[curve.label], index)
+
+    def values_at(self, plot: Plot, x: float) -> Iterator[tuple[str, float, bool]]:
+        """Yield each metric's latest value at a place on the plot's axis, and whether it was printed just there."""
+        for name in self.series:
+            curve = self.curve(name, plot.x_label)
+            if curve is None or (plot.x_label == PRINT and span_of([curve]) != plot.span):
+                continue
+            if (index := index_at(curve, x)) is not None:
+                yield name, float(curve.y[index]), bool(curve.x[index] == x)

@@ -49,7 +49,9 @@ def _alone(value: float) -> str:
     digits = f"{value:.3e}".partition("e")[0].rstrip("0").partition(".")[2]
     size = abs(value)
     return (
-        ticks.labels([value], 10.0 ** (math.floor(math.log10(size)) - len(digits)))[0] if size > TINY else f"{value:.3g}"
+        ticks.labels([value], 10.0 ** (math.floor(math.log10(size)) - len(digits)))[0]
+        if size > TINY
+        else f"{value:.3g}"
     )
 
 

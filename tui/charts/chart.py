@@ -1,8 +1,10 @@
 """One plot on the screen."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
@@ -11,8 +13,9 @@ from benchtui.plot.model import Plot, Row, View
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
 
-_ROLES = {
+INK_ROLES = {
     "title": "strong",
+    "chosen": "key",
     "axis": "faint",
     "label": "muted",
     "cursor": "text",
@@ -23,10 +26,14 @@ _ROLES = {
 }
 
 
+@lru_cache(256)
+def _style(look: Look, ink: str) -> Style:
+    return look.style_of(f"text on {look.palette.background}") + look.style_of(INK_ROLES.get(ink, ink))
+
+
 def row_strip(look: Look, row: Row, width: int) -> Strip:
-    under = look.get_style(f"text on {look.palette.background}")
-    segments = [Segment(text, under + look.get_style(_ROLES.get(ink, ink))) for text, ink in row if text]
-    return Strip(segments).adjust_cell_length(width, under)
+    segments = [Segment(text, _style(look, ink)) for text, ink in row if text]
+    return Strip(segments).adjust_cell_length(width, _style(look, "text"))
 
 
 class Chart(Painted):

@@ -1,0 +1,127 @@
+"""Moves about a run's logs: from file to file, from error to error, and through filters."""
+
+from benchtui import wording
+from benchtui.logtext.landmarks import error_places, next_error, short_names
+from benchtui.logtext.pager import Pager
+from benchtui.logtext.sieve import MetricLines, Sieve, speaker_of
+from benchtui.parsers.lines import Place
+from benchtui.parsers.prefixes import Speaker
+from benchtui.runs.model import Run
+
+MOST_COPIED_BYTES = 1 << 20
+
+
+class Browser:
+    """`message` says what the last move did, where that is not plain to see."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.errors = error_places(run)
+        self.file = next(iter(run.texts), "")
+        self.pager = Pager(run.texts.get(self.file, ""))
+        self.speaker: Speaker | None = None
+        self.hides_metrics = False
+        self.anchor: int | None = None  # the other end of a selection
+        self.message = ""
+        self.warning = ""  # stays until a key is pressed
+        self._has_seen_failure = False
+
+    @property
+    def name(self) -> str:
+        return short_names(list(self.run.texts)).get(self.file, "")
+
+    def close(self) -> None:
+        self.pager.file.close()
+
+    def show(self, run: Run) -> None:
+        before, self.run = self.run, run
+        if run is not before:
+            self.errors = error_places(run)
+        if run.texts and run.texts.get(self.file) != self.pager.file.path:
+            was_open = self.file
+            self._open(self.file if self.file in run.texts else next(iter(run.texts)))
+            self.warning = "The log was replaced, and has been loaded again" if was_open else ""
+        elif self.pager.poll() == "replaced":
+            self.anchor, self.warning = None, "The log was truncated or replaced, and has been loaded again"
+        if self.hides_metrics and run is not before:
+            old = self.pager.sieve.metrics
+            sieve = self._sieve()
+            only_grew = old and sieve.metrics and before.loading is None and sieve.metrics.size >= old.size
+            self.pager.set_sieve(sieve, same_until=max(1, old.size if old and only_grew else 0))
+
+    def _open(self, file: str) -> None:
+        self.close()
+        self.file, self.pager, self.anchor = file, Pager(self.run.texts[file]), None
+        self.pager.set_sieve(self._sieve())
+
+    def _sieve(self) -> Sieve:
+        facts = next((facts for facts in self.run.facts if facts.file == self.file), None)
+        errors = (place.offset for place in self.errors if place.file == self.file)
+        return Sieve(self.speaker, MetricLines.of(facts, errors) if facts and self.hides_metrics else None)
+
+    def go_to(self, place: Place, y: int) -> None:
+        if place.file not in self.run.texts:
+            self.message = f"{short_names([place.file])[place.file]} has no text to show"
+            return
+        if place.file != self.file:
+            self._open(place.file)
+        self.pager.poll()
+        self.pager.jump(place.offset, y)
+        self._has_seen_failure |= self.run.failure is not None and place == self.run.failure.place
+
+    def go_to_error(self, direction: int, y: int) -> None:
+        """The first move goes to the root cause, since most other errors are its echoes."""
+        if not self.errors:
+            self.message = "No errors in this run's logs"
+            return
+        cause = self.run.failure.place if self.run.failure else None
+        index = next((index for index, place in enumerate(self.errors) if cause and place[:2] == cause[:2]), None)
+        root = index
+        if index is None or self._has_seen_failure:
+            row = self.pager.current()
+            here = range(row.start, row.stop) if row else range(0)
+            index = next_error(self.errors, list(self.run.texts), self.file, here, direction)
+        self.go_to(self.errors[index], y)
+        self._has_seen_failure = True
+        self.message = f"Error {index + 1:,} of {len(self.errors):,}{': the root cause' if index == root else ''}"
+
+    def next_file(self, direction: int) -> None:
+        files = list(self.run.texts)
+        if len(files) < 2:
+            self.message = "This run has no other file"
+        else:
+            self._open(files[(files.index(self.file) + direction) % len(files)])
+
+    def open_named(self, words: str) -> None:
+        names = short_names(list(self.run.texts))
+        matches = [file for file, name in names.items() if all(word in name.lower() for word in words.lower().split())]
+        if matches:
+            self._open(min(matches, key=len))
+        else:
+            self.message = f"No file's name holds “{words}”"
+
+    def speaker_here(self) -> Speaker | None:
+        row = self.pager.current()
+        return speaker_of(row.text) if row else None
+
+    def set_filters(self, speaker: Speaker | None, hides_metrics: bool) -> None:
+        self.speaker, self.hides_metrics = speaker, hides_metrics
+        self.pager.set_sieve(self._sieve())
+
+    def selection(self) -> tuple[int, int]:
+        """Return offsets in the first and the last row selected: the cursor's own, if there is no anchor."""
+        anchor = self.pager.cursor if self.anchor is None else self.anchor
+        return min(anchor, self.pager.cursor), max(anchor, self.pager.cursor)
+
+    def take_selection(self) -> tuple[str, str] | None:
+        """Return the selected text and its description, and end the selection."""
+        start, end = self.selection()
+        row = self.pager.current()
+        if end - start > MOST_COPIED_BYTES:
+            self.message = "Too much to copy: select under 1 MB of the log"
+            return None
+        if row is None:
+            return None
+        lines = [row.text] if self.anchor is None else [one.text for one in self.pager.rows_between(start, end)]
+        self.anchor = None
+        return "\n".join(lines), wording.plural(len(lines), "line")

@@ -1,0 +1,168 @@
+"""A place in a log, and the rows around it."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+
+from benchtui.logtext.file import BLOCK_BYTES, Change, LogFile
+from benchtui.logtext.rows import Row, appearance
+from benchtui.logtext.sieve import Sieve
+from benchtui.parsers.series import Ints
+
+SLICE_SECONDS = 0.015
+"""No call works for much longer than this. What is left over sets `progress`, and goes on at the next call."""
+
+
+class Pager:
+    """The cursor is a byte offset, so it stays on its line whatever is wrapped, hidden or appended."""
+
+    def __init__(self, path: str) -> None:
+        self.file = LogFile(path)
+        self.sieve = Sieve()
+        self.following = True
+        self.cursor = 0
+        self.cursor_y = 0  # the screen line on which the cursor's row begins
+        self.progress: float | None = None  # where in the file a walk stopped for lack of time
+        self._pinned = False  # the cursor's row shows even though the sieve would hide it
+        self._wanted_line: int | None = None  # to go to, once it has been counted to
+        self._kept: dict[int, Ints] = {}
+
+    def poll(self) -> Change:
+        before = self.file.size
+        change = self.file.poll()
+        if change == "replaced":
+            self._kept.clear()
+            self.follow()
+        elif change == "grown":
+            self._forget_from(before)
+        return change
+
+    def set_sieve(self, sieve: Sieve, *, same_until: int = 0) -> None:
+        """`same_until` is an offset before which the new sieve keeps just what the old one did."""
+        self.sieve = sieve
+        self._pinned = self._pinned and same_until > 0
+        self._forget_from(same_until)
+
+    def _forget_from(self, offset: int) -> None:
+        first = (offset - 1) // BLOCK_BYTES
+        self._kept = {number: kept for number, kept in self._kept.items() if number < first}
+
+    def follow(self) -> None:
+        self.following, self._pinned, self._wanted_line = True, False, None
+
+    def jump(self, offset: int, y: int, *, pin: bool = True) -> None:
+        """Go to an offset. Within a bar, that shows the very redraw."""
+        self.cursor, self.cursor_y, self.following, self._pinned = offset, y, False, pin
+        self._wanted_line = None
+
+    def go_to_line(self, line: int, y: int) -> None:
+        offset = self.file.offset_of_line(line, time.monotonic() + SLICE_SECONDS)
+        if offset is None:
+            self._wanted_line, self.progress = line, self.file.counted
+        else:
+            self.jump(offset, y)
+
+    def move(self, rows: int) -> None:
+        """Move the cursor by rows. Moving down from the last row follows the end again."""
+        path = list(itertools.islice(self._walk(self.cursor, 1 if rows > 0 else -1), abs(rows)))
+        if path:
+            block, index = path[-1]
+            start = int(self.file.block(block).starts[index])
+            self.jump(start, self.cursor_y + (len(path) if rows > 0 else -len(path)), pin=False)
+        elif rows > 0 and self.progress is None:
+            self.follow()
+
+    def shows(self, offset: int) -> bool:
+        block, index = self.file.locate(offset)
+        return not self.sieve or index in self._kept_in(block)
+
+    def current(self) -> Row | None:
+        return self._row(*self.file.locate(self.cursor), at=self.cursor) if self.file.size else None
+
+    def rows_between(self, start: int, end: int) -> Iterator[Row]:
+        """Yield the rows shown from one offset to another, both included."""
+        if self.file.size:
+            first = self.file.locate(start)
+            rows = (self._row(*place) for place in itertools.chain([first], self._walk(start, 1, patient=True)))
+            yield from itertools.takewhile(lambda row: row.start <= end, rows)
+
+    def page(self, height: int, height_of: Callable[[Row], int]) -> list[tuple[int, Row]]:
+        """Return the rows that fill the screen, each with its first line; the top one may begin above it."""
+        self.progress = None
+        if self._wanted_line is not None:
+            self.go_to_line(self._wanted_line, height // 2)
+        here = self._settle()
+        if here is None:
+            return []
+        room = max(0, height - height_of(here))
+        wanted = room if self.following else max(0, min(self.cursor_y, room))
+        above, up = self._fill(-1, room, height_of)
+        below, down = ([], 0) if self.following else self._fill(1, room - min(wanted, up), height_of)
+        self.cursor_y = min(up, max(wanted, room - down))
+        rows, y = [], self.cursor_y - up
+        for row in (*reversed(above), here, *below):
+            if y + height_of(row) > 0:
+                rows.append((y, row))
+            y += height_of(row)
+        return rows
+
+    def number_lines(self) -> bool:
+        """Spend a slice on counting the lines up to the screen's, and say whether they are all counted."""
+        blocks = min(self.cursor // BLOCK_BYTES + 2, self.file.blocks - 1)
+        return self.file.count_lines(max(blocks, *self._kept, 0), time.monotonic() + SLICE_SECONDS)
+
+    def _settle(self) -> Row | None:
+        """Put the cursor on a row that shows: the last if following, else the nearest."""
+        if not self.file.size:
+            return None
+        offset = self.file.size - 1 if self.following else min(self.cursor, self.file.size - 1)
+        block, index = self.file.locate(offset)
+        if self._pinned:
+            self.cursor = offset
+            return self.current()
+        found: tuple[int, int] | None = block, index
+        if index not in self._kept_in(block):
+            found = next(self._walk(offset, -1), None)
+            if found is None and self.progress is None:
+                found = next(self._walk(offset, 1), None)
+        if found is None:
+            return None
+        row = self._row(*found)
+        self.cursor = row.start
+        return row
+
+    def _fill(self, direction: int, room: int, height_of: Callable[[Row], int]) -> tuple[list[Row], int]:
+        rows, used = [], 0
+        walk = self._walk(self.cursor, direction)
+        while used < room and (place := next(walk, None)):
+            rows.append(self._row(*place))
+            used += height_of(rows[-1])
+        return rows, used
+
+    def _walk(self, offset: int, direction: int, *, patient: bool = False) -> Iterator[tuple[int, int]]:
+        """Yield the block and index of each row that shows, beyond the one at an offset."""
+        if not self.file.size:
+            return
+        first, index = self.file.locate(offset)
+        deadline: float | None = None
+        for block in range(first, self.file.blocks if direction > 0 else -1, direction):
+            if block not in self._kept and not patient:
+                if deadline is not None and time.monotonic() > deadline:
+                    self.progress = block / self.file.blocks
+                    return
+                deadline = deadline or time.monotonic() + SLICE_SECONDS
+            kept = self._kept_in(block)
+            if block == first:
+                kept = kept[kept > index] if direction > 0 else kept[kept < index]
+            for found in kept[::direction] if len(kept) else ():
+                yield block, int(found)
+
+    def _kept_in(self, block: int) -> Ints:
+        if block not in self._kept:
+            self._kept[block] = self.sieve.kept(self.file.block(block), is_last=block == self.file.blocks - 1)
+        return self._kept[block]
+
+    def _row(self, number: int, index: int, at: int = 0) -> Row:
+        block = self.file.block(number)
+        start, stop = int(block.starts[index]), int(block.stops[index])
+        return Row(start, stop, self.file.line_number(number, index), appearance(block.row(index), at - start))

@@ -1,0 +1,117 @@
+"""Searches a log in a child process, which can be ended at any moment."""
+
+import asyncio
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from benchtui.logtext.pager import Pager
+from benchtui.parsers.text import ESCAPE
+
+PATIENCE_SECONDS = 3.0
+"""The CPU time that a pattern may spend on one chunk of the log, or on one screen."""
+_CHILD = os.path.join(os.path.dirname(__file__), "search_child.py")
+
+Spans = Sequence[tuple[int, int]]
+
+
+class SearchError(Exception):
+    """A message for the user."""
+
+
+class Hit(NamedTuple):
+    offset: int
+    wrapped: bool  # found only by going on from the other end
+
+
+class Search:
+    """One pattern. Case matters only if it holds a capital. The child also ends by itself if its parent dies."""
+
+    def __init__(self, source: str, *, is_regex: bool = False, patience_s: float = PATIENCE_SECONDS) -> None:
+        self.source, self.is_regex = source, is_regex
+        self.position: int | None = None  # of a `find` that is taking a while
+        self._lock = threading.Lock()
+        self._opening: dict[str, Any] | None = {
+            "source": source,
+            "is_regex": is_regex,
+            "ignore_case": not _has_capital(source, is_regex),
+            "escape": ESCAPE.pattern,
+            "patience_s": patience_s,
+        }
+        try:
+            self._child = subprocess.Popen(
+                [sys.executable, "-I", "-S", _CHILD],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        except OSError as error:
+            raise SearchError(f"Cannot start the search: {error.strerror}") from None
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        with self._lock, contextlib.suppress(OSError), self._child:
+            pass  # leaving closes its pipes
+
+    async def spans(self, lines: Sequence[str]) -> list[Spans]:
+        """Return where the pattern matches in each line."""
+        answer = await asyncio.to_thread(self._ask, {"lines": list(lines)})
+        return [[(start, stop) for start, stop in spans] for spans in answer["spans"]]
+
+    async def find(self, pager: Pager, *, backward: bool = False) -> Hit | None:
+        """Return the next match beyond the cursor's row, among the rows that the pager's sieve lets through."""
+        row, size = pager.current(), pager.file.size
+        if row is None:
+            return None
+        ranges = ((0, row.start), (row.start, size)) if backward else ((row.stop, size), (0, row.stop))
+        for wrapped, (start, stop) in enumerate(ranges):
+            offset = await self._first(pager.file.path, start, stop, backward, pager.shows)
+            if offset is not None:
+                return Hit(offset, bool(wrapped))
+        return None
+
+    async def _first(
+        self, path: str, start: int, stop: int, backward: bool, shows: Callable[[int], bool]
+    ) -> int | None:
+        try:
+            while start < stop:
+                self.position = stop if backward else start
+                request = {"path": path, "start": start, "stop": stop, "backward": backward}
+                answer = await asyncio.to_thread(self._ask, request)
+                hits: list[int] = answer["hits"]
+                if (hit := next(filter(shows, hits), None)) is not None:
+                    return hit
+                start, stop = answer["start"], answer["stop"]
+            return None
+        finally:
+            self.position = None
+
+    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        assert self._child.stdin and self._child.stdout
+        with self._lock:
+            requests, self._opening = filter(None, (self._opening, request)), None
+            with contextlib.suppress(OSError, ValueError):  # a child that has ended may have left its reason
+                self._child.stdin.write("".join(json.dumps(one) + "\n" for one in requests).encode())
+                self._child.stdin.flush()
+            for line in () if self._child.stdout.closed else self._child.stdout:
+                answer: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {"at": None}
+                if "error" in answer:
+                    raise SearchError(answer["error"])
+                if "at" not in answer:
+                    return answer
+                self.position = answer["at"]
+        raise SearchError("The search was stopped")
+
+
+def _has_capital(source: str, is_regex: bool) -> bool:
+    r"""The S of \S is no capital."""
+    return any(
+        letter.isupper() and not (is_regex and source[:index].endswith(("\\", "(?")))
+        for index, letter in enumerate(source)
+    )

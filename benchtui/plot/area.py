@@ -1,0 +1,103 @@
+"""The inside of a chart: curves, their markers, and flags for the points that cannot be drawn."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from benchtui import wording
+from benchtui.parsers.series import Floats, Ints, Mask
+from benchtui.plot.canvas import Canvas
+from benchtui.plot.heading import marker_of
+from benchtui.plot.model import Curve, Span, Window
+from benchtui.plot.scale import Scale
+from benchtui.plot.symbols import Symbols
+from benchtui.plot.trace import DOTS_ACROSS, Trace, dot_column, in_view
+
+MARKER_SPACING = 30
+SPARSE_CELLS = 5
+"""A curve whose points are this many cells apart is not smoothed, and shows its marker at each."""
+
+Traced = Sequence[tuple[Curve, Trace]]
+
+
+class Area:
+    def __init__(self, canvas: Canvas, glyphs: Symbols, scale: Scale, window: Window, left: int) -> None:
+        self.canvas, self.scale, self.window, self.left = canvas, scale, window, left
+        self.columns = canvas.width - left
+        self._glyphs = glyphs
+        self._dots = self.columns * DOTS_ACROSS
+
+    def cell(self, x: float) -> int | None:
+        start, end = self.window
+        return (
+            self.left + int((x - start) / (end - start) * (self._dots - 1) + 0.5) // DOTS_ACROSS
+            if start <= x <= end
+            else None
+        )
+
+    def draw_curves(self, curves: Sequence[Curve], smoothing: int) -> list[Span]:
+        """Return notes on what was flagged."""
+        traced = [(curve, Trace.of(curve, self.window, self._dots, log=self.scale.log)) for curve in curves]
+        smoothed = [(curve, trace) for curve, trace in traced if smoothing and not self._is_sparse(trace)]
+        for _, trace in smoothed:
+            self.canvas.paint(self.left, trace.raw(self.scale), self._glyphs.dots, "faint")
+        for curve, trace in traced:
+            cells = trace.smooth(self.scale, smoothing) if (curve, trace) in smoothed else trace.raw(self.scale)
+            self.canvas.paint(self.left, cells, self._glyphs.dots, curve.ink)
+        for number, (curve, trace) in enumerate(traced):
+            self._stamp(curve, trace, smoothing, (number + 1) / (len(traced) + 1), alone=len(traced) <= 2)
+        return [*self._flag_gaps(traced), *self._flag_off_scale(traced)]
+
+    def _is_sparse(self, trace: Trace) -> bool:
+        return int(trace.inside.sum()) <= self.columns // SPARSE_CELLS
+
+    def _stamp(self, curve: Curve, trace: Trace, smoothing: int, phase: float, *, alone: bool) -> None:
+        """Mark each of a few points. Else mark at intervals, out of phase with the other curves, which may overlap."""
+        sparse = self._is_sparse(trace)
+        heights = trace.middle(self.scale, 0 if sparse else smoothing)
+        chosen = np.flatnonzero(trace.inside & (heights >= 0) & (heights < self.scale.rows))
+        marker = marker_of(curve, self._glyphs) or (self._glyphs.point if len(chosen) == 1 else "")
+        if not marker or not len(chosen):
+            return
+        if not (sparse and alone):
+            count = max(1, int(np.ptp(trace.columns[chosen])) // (MARKER_SPACING * DOTS_ACROSS))
+            chosen = chosen[((np.arange(count) + phase) / count * len(chosen)).astype(int)]
+        for index in chosen:
+            self._flag(self.scale.rows - 1 - int(heights[index]), trace.columns[index : index + 1], marker, curve.ink)
+
+    def _flag(self, row: int, dot_columns: Floats | Ints, glyph: str, ink: str) -> None:
+        for dot in dot_columns.astype(int).tolist():
+            self.canvas.write(row, self.left + dot // DOTS_ACROSS, glyph, ink)
+
+    def _flag_gaps(self, traced: Traced) -> Iterator[Span]:
+        """Cross the columns that hold a NaN or an inf, and point down at what a log scale cannot show."""
+        flawed = [
+            (curve, in_view(curve, self.window))
+            for curve, trace in traced
+            if trace.figures.unusable[trace.inside].any()
+        ]
+        for name, test, row, glyph, ink in (
+            ("NaN", np.isnan, 0, self._glyphs.gap, "failure"),
+            ("inf", np.isinf, 0, self._glyphs.gap, "failure"),
+            ("not above 0", self._is_below_log, self.scale.rows - 1, self._glyphs.below, "warning"),
+        ):
+            x = np.concatenate([[], *(curve.x[shown][test(curve.y[shown])] for curve, shown in flawed)])
+            if len(x):
+                dots = (dot_column(x.astype(np.float64), self.window, self._dots) + 0.5).astype(int)
+                self._flag(row, np.flatnonzero(np.bincount(dots)), glyph, ink)
+                yield Span(f"{glyph} {len(x):,} {name}", ink)
+
+    def _is_below_log(self, values: Floats) -> Mask:
+        return (values <= 0) & (values > -np.inf) if self.scale.log else np.zeros(len(values), bool)
+
+    def _flag_off_scale(self, traced: Traced) -> Iterator[Span]:
+        for glyph, row, furthest in ((self._glyphs.above, 0, max), (self._glyphs.below, self.scale.rows - 1, min)):
+            beyond: list[float] = []
+            for curve, trace in traced:
+                values = trace.figures.high if furthest is max else trace.figures.low
+                heights = self.scale.position(values)
+                off = trace.inside & (heights > self.scale.rows if furthest is max else heights < 0)
+                self._flag(row, trace.columns[off], glyph, curve.ink)
+                beyond += values[off].tolist()
+            if beyond:
+                yield Span(f"{glyph} from {wording.number(furthest(beyond))}", "label")

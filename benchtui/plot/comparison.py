@@ -1,0 +1,175 @@
+"""Several runs side by side: their curves overlaid, their figures at one step, and the settings that differ."""
+
+import math
+import string
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from benchtui.logtext.landmarks import point_place
+from benchtui.parsers.lines import Place, Value
+from benchtui.parsers.series import higher_is_better
+from benchtui.plot.cursor import index_at, span_of
+from benchtui.plot.model import Curve, Mark, Plot
+from benchtui.plot.of_runs import PRINT, STEP, TIME, RunPlots
+from benchtui.runs.model import Run
+
+LETTERS = string.ascii_uppercase + string.ascii_lowercase
+Measure = Literal["value", "mean", "best"]
+
+
+class Figures(NamedTuple):
+    """One metric across the runs."""
+
+    name: str
+    values: tuple[float | None, ...]
+    steps: tuple[int | None, ...]  # where each was printed, if that is not the step compared
+    best: int | None  # the run that wins, if one does
+
+
+class Setting(NamedTuple):
+    key: str
+    values: tuple[Value, ...]  # None where a run does not say
+
+    def is_odd(self, run: int) -> bool:
+        """Say whether a run's value stands out from the usual one, which in a tie is the earliest."""
+        return _differ((self.values[run], max(self.values, key=self.values.count)))
+
+
+class Comparison:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = tuple(runs[: len(LETTERS)])
+        self._each = [RunPlots(run) for run in self.runs]
+        self._plots: dict[tuple[str, bool], Plot] = {}
+
+    @cached_property
+    def titles(self) -> Mapping[str, str]:
+        """Every metric of any run, those that the most runs have first."""
+        order: dict[str, list[int]] = {}
+        for each in self._each:
+            for position, name in enumerate(each.series):
+                order.setdefault(name, []).append(position)
+        return {name: name for name in sorted(order, key=lambda name: (len(order[name]) < 2, min(order[name])))}
+
+    @property
+    def has_times(self) -> bool:
+        return all(each.has_times for each in self._each if each.series)
+
+    @cached_property
+    def common_step(self) -> float | None:
+        """The last step that every run with steps has reached; None if their steps do not overlap."""
+        spans = [span for number in range(len(self.runs)) if (span := self._printed(number, STEP))]
+        end = min((end for _, end in spans), default=None)
+        return end if end is not None and all(start <= end for start, _ in spans) else None
+
+    def _printed(self, number: int, axis: str) -> tuple[float, float] | None:
+        each = self._each[number]
+        return span_of(filter(None, (each.curve(name, axis) for name in each.series)))
+
+    def _curve(self, number: int, name: str, axis: str) -> Curve | None:
+        curve, span = self._each[number].curve(name, axis), self._printed(number, axis)
+        if curve is None or span is None:
+            return None
+        return replace(curve, label=self.runs[number].name, colour=number, marker=LETTERS[number], until=span[1])
+
+    def plot(self, title: str, *, by_time: bool) -> Plot:
+        if (title, by_time) not in self._plots:
+            self._plots[title, by_time] = self._overlay(title, by_time)
+        return self._plots[title, by_time]
+
+    def _overlay(self, title: str, by_time: bool) -> Plot:
+        having = [each for each in self._each if title in each.series]
+        if not having:
+            return Plot(title)
+        by_time = all(each.axis_of(title, by_time=by_time) == TIME for each in having)
+        axes = [each.axis_of(title, by_time=by_time) for each in having]
+        axis = STEP if STEP in axes else max(axes, key=axes.count)
+        curves = tuple(filter(None, (self._curve(number, title, axis) for number in range(len(self.runs)))))
+        marks = tuple(
+            Mark(mark.x, mark.kind, f"{letter}: {mark.text}")
+            for letter, each in zip(LETTERS, self._each, strict=False)
+            for mark in each.marks(title, axis)
+            if mark.kind == "failure"
+        )
+        spans = [span for each in self._each if axis != PRINT and (span := each.span(axis))]
+        span = (min(start for start, _ in spans), max(end for _, end in spans)) if spans else span_of(curves)
+        read_at = self.common_step if axis == STEP else None
+        return Plot(title, curves, marks, "seconds" if axis == TIME else "whole", axis, span, False, read_at)
+
+    def convert(self, x: float, name: str, axis: str, other: str) -> float | None:
+        return None  # each run reaches a step at its own time
+
+    def place(self, number: int, plot: Plot, x: float) -> Place | None:
+        each = self._each[number]
+        curve = each.curve(plot.title, plot.x_label)
+        if curve is None:
+            return None
+        return point_place(each.run, each.series[plot.title], index_at(curve, x) or 0)
+
+    def figures(self, name: str, x: float | None, axis: str = STEP, measure: Measure = "value") -> Figures:
+        """Return a metric at `x`, or its mean or its best up to there. With no `x`, each run's end stands in."""
+        values: list[float | None] = []
+        steps: list[int | None] = []
+        for number, each in enumerate(self._each):
+            series, curve = each.series.get(name), self._curve(number, name, axis)
+            index = len(series or ()) - 1 if x is None else index_at(curve, x) if curve else None
+            if series is None or index is None:
+                values.append(None)
+                steps.append(None)
+                continue
+            so_far = series.take(slice(index + 1))
+            values.append(so_far.last if measure == "value" else so_far.mean if measure == "mean" else so_far.best)
+            step = series.step(index)
+            steps.append(step if measure == "value" and (x is None or (axis == STEP and step != x)) else None)
+        return Figures(
+            name, tuple(values), tuple(steps), None if x is None else _winner(values, higher_is_better(name))
+        )
+
+    def results(self) -> list[Figures]:
+        """Return the benchmark tests, each with its speed in the runs that measured it just once."""
+        rows = []
+        for test in dict.fromkeys(result.test for run in self.runs for result in run.results):
+            found = [[result.mean for result in run.results if result.test == test] for run in self.runs]
+            values = [means[0] if len(means) == 1 else None for means in found]
+            if any(value is not None for value in values):
+                rows.append(Figures(test, tuple(values), (None,) * len(values), _winner(values, True)))
+        return rows
+
+    @cached_property
+    def differences(self) -> list[Setting]:
+        """The settings that differ: first those that every run states, and paths and other long text last."""
+        keys = dict.fromkeys(key for run in self.runs for key in run.settings)
+        rows = [Setting(key, tuple(run.settings.get(key) for run in self.runs)) for key in keys]
+        return sorted((row for row in rows if _differ(row.values)), key=_interest)
+
+    @property
+    def settings_alike(self) -> int:
+        return len({key for run in self.runs for key in run.settings}) - len(self.differences)
+
+
+def change(value: float | None, base: float | None) -> float | None:
+    """Return the share by which a value is above the first run's."""
+    if value is None or not base:
+        return None
+    share = (value - base) / abs(base)
+    return share if math.isfinite(share) else None
+
+
+def _winner(values: Sequence[float | None], higher: bool | None) -> int | None:
+    known = np.array([np.nan if value is None else value for value in values])
+    finite = known[np.isfinite(known)]
+    if higher is None or not len(finite) or sum(value is not None for value in values) < 2:
+        return None
+    winners = np.flatnonzero(known == (finite.max() if higher else finite.min()))
+    return int(winners[0]) if len(winners) == 1 else None
+
+
+def _differ(values: Sequence[Value]) -> bool:
+    return len({"nan" if value != value else value for value in values}) > 1
+
+
+def _interest(row: Setting) -> tuple[bool, bool]:
+    return any(isinstance(value, str) and "/" in value for value in row.values), None in row.values

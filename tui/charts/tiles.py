@@ -1,0 +1,74 @@
+"""Lays a board's charts out in rows, and remembers where each one is."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from textual.geometry import Region
+from textual.strip import Strip
+
+from benchtui.plot import grid
+from benchtui.plot.board import Board
+from benchtui.plot.figure import Figure
+from benchtui.plot.model import Picture, Row, Span
+from benchtui.tui.charts.chart import row_strip
+from benchtui.tui.look import Look
+
+MARGIN = 1  # cells on either side of a chart
+AIRY_HEIGHT = 12  # a taller chart leaves a blank line below it
+
+
+class Tile(NamedTuple):
+    chart: int
+    region: Region
+    picture: Picture
+
+
+class Tiles:
+    def __init__(self) -> None:
+        self.shown: list[Tile] = []
+        self._top = 0
+        self._figures: dict[Hashable, Figure] = {}
+
+    def at(self, x: int, y: int) -> Tile | None:
+        return next((tile for tile in self.shown if tile.region.contains(x, y)), None)
+
+    def paint(self, board: Board, look: Look, width: int, height: int, reserved: int) -> list[Strip]:
+        """The `reserved` lines, which come and go below the charts, squeeze them but do not rearrange them."""
+        kept, self._figures, self.shown = self._figures, {}, []
+        rows = self._rows_in_view(board, width, height)
+        strips: list[Strip] = []
+        for row, lines in zip(rows, grid.share(max(0, height - reserved), len(rows)), strict=True):
+            gap = len(lines) > AIRY_HEIGHT and row is not rows[-1]
+            joined: list[Row] = [()] * len(lines)
+            for chart, cells in zip(row, grid.share(width, len(row)), strict=True):
+                region = Region(cells.start + MARGIN, lines.start, max(1, len(cells) - 2 * MARGIN), len(lines) - gap)
+                self.shown.append(Tile(chart, region, self._picture(board, chart, region, look, kept)))
+                framed = _framed(self.shown[-1], len(lines), chosen=chart == board.chosen and len(board.titles) > 1)
+                joined = [left + right for left, right in zip(joined, framed, strict=True)]
+            strips += [row_strip(look, line, width) for line in joined]
+        return strips
+
+    def _rows_in_view(self, board: Board, width: int, height: int) -> list[range]:
+        if board.enlarged:
+            return [range(board.chosen, board.chosen + 1)]
+        rows, count = grid.arrange(len(board.titles), width, height)
+        chosen = next(number for number, row in enumerate(rows) if board.chosen in row)
+        self._top = max(min(self._top, chosen, len(rows) - count), chosen - count + 1)
+        return rows[self._top : self._top + count]
+
+    def _picture(self, board: Board, chart: int, region: Region, look: Look, kept: dict[Hashable, Figure]) -> Picture:
+        plot = board.plot_of(chart)
+        view = board.view_of(plot)
+        key = plot, view, region.size, look.ascii
+        self._figures[key] = kept.get(key) or Figure(plot, view, *region.size, ascii_only=look.ascii)
+        return self._figures[key].picture(board.cursor_in(plot))
+
+
+def _framed(tile: Tile, height: int, *, chosen: bool) -> list[Row]:
+    margin = Span(" " * MARGIN, "text")
+    rows = [*tile.picture.rows, *[(Span(" " * tile.region.width, "text"),)] * height][:height]
+    framed = [(margin, *row, margin) for row in rows]
+    if chosen and rows:
+        title, *rest = rows[0]
+        framed[0] = (Span("▌", "accent"), title._replace(ink="chosen"), *rest, margin)
+    return framed

@@ -1,0 +1,53 @@
+"""Several runs, full screen."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from benchtui import wording
+from benchtui.plot.comparison import Comparison
+from benchtui.plot.of_runs import STEP
+from benchtui.runs.model import Run, Snapshot
+from benchtui.tui.compare.charts import OverlaidCharts
+from benchtui.tui.compare.figures import FiguresPane, run_titles
+from benchtui.tui.run.charts import ChartsPane
+from benchtui.tui.run.settings import SettingsPane
+from benchtui.tui.run.tabbed import TabbedScreen, successor
+
+CHARTS, FIGURES, SET_UP = "Charts", "Figures", "Set-up"
+
+
+class CompareScreen(TabbedScreen):
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.comparison = Comparison(runs)
+        self._given = len(runs)
+        self.charts = ChartsPane(OverlaidCharts(self.comparison))
+        self.figures = FiguresPane(self.comparison)
+        self.settings = SettingsPane("No setting that the logs state differs.")
+        panes = {CHARTS: self.charts, FIGURES: self.figures, SET_UP: self.settings}
+        super().__init__(panes, CHARTS if self.comparison.titles else FIGURES)
+
+    def show(self, snapshot: Snapshot) -> None:
+        """A run that has left the snapshot stays as it was last seen."""
+        runs = tuple(successor(run, snapshot) or run for run in self.comparison.runs)
+        if runs != self.comparison.runs:
+            self.comparison = Comparison(runs)
+            self.refresh_view()
+
+    def heading(self) -> tuple[str, Sequence[Text]]:
+        comparison = self.comparison
+        count, differing = len(comparison.runs), len(comparison.differences)
+        notes = [Text("loading", "accent")] if any(run.loading is not None for run in comparison.runs) else []
+        if differing or comparison.settings_alike:
+            notes.append(Text(f"{wording.plural(differing, 'setting')} differ{'s' * (differing == 1)}"))
+            notes.append(Text(f"{comparison.settings_alike:,} alike", "muted"))
+        return wording.plural(count, "run") if count == self._given else f"{count} of {self._given} runs", notes
+
+    def update_pane(self) -> None:
+        if self.tab == CHARTS:
+            self.charts.show(self.comparison)
+        elif self.tab == FIGURES:
+            board = self.charts.view.board
+            self.figures.show(self.comparison, board.cursor if board.plot.x_label == STEP else None)
+        else:
+            self.settings.show(run_titles(self.comparison), self.comparison.differences)

@@ -1,0 +1,1 @@
+"""One run, full screen: its charts, its log, its facts and its set-up."""

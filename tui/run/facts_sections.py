@@ -1,0 +1,204 @@
+"""The sections of the Facts tab."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from rich.text import Text
+
+from benchtui import wording
+from benchtui.logtext.landmarks import point_place, short_names, timeline
+from benchtui.parsers.lines import Place
+from benchtui.parsers.series import Series
+from benchtui.plot.of_runs import all_series
+from benchtui.plot.sparkline import sparkline
+from benchtui.runs.model import Run
+from benchtui.tui.error_panel import failure_lines
+from benchtui.tui.look import Look
+from benchtui.tui.runs import cells
+from benchtui.tui.status import WARNING, status_text
+from benchtui.tui.text import fit, home_relative, plain, shorten
+
+MOST_MOMENTS = 300
+MOST_FAILURE_LINES = 30
+MOST_TREND = 48
+MIN_TREND = 6
+_MIB_PER_GIB = 1024
+_MOMENT_LOOKS = {
+    "checkpoint": ("◆", "good", "muted"),
+    "resume": ("↻", "accent", ""),
+    "restart": ("↻", "accent", ""),
+    "finish": ("✓", "good", ""),
+    "warning": (WARNING, "warn", "warn"),
+    "failure": ("✗", "bad", "bad"),
+}
+
+
+class Entry(NamedTuple):
+    text: Text
+    place: Place | None = None  # where Enter leads
+    is_heading: bool = False
+
+
+class Section(NamedTuple):
+    title: str
+    entries: Sequence[Entry]
+
+
+def sections(run: Run, look: Look, width: int) -> list[Section]:
+    makers: dict[str, Callable[[Run, Look, int], Iterator[Entry]]] = {
+        "Failure": _failure,
+        "Metrics": _metrics,
+        "Results": _results,
+        "Run": _about,
+        "Memory by rank": _memory,
+        "Attempts": _attempts,
+        "Timeline": _timeline,
+    }
+    made = (Section(title, list(make(run, look, width))) for title, make in makers.items())
+    return [section for section in made if section.entries]
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[Text]], left: Sequence[int] = (0,)) -> list[Text]:
+    """Return a small table. Its columns are aligned to the right, but for those in `left`; empty ones are dropped."""
+    table = [[Text(title, "heading") for title in header], *rows]
+    widths = {at: max(row[at].cell_len for row in table) for at in range(len(header)) if any(row[at] for row in rows)}
+    return [Text("  ").join(fit(row[at], width, at not in left) for at, width in widths.items()) for row in table]
+
+
+def _failure(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    if run.failure:
+        for line in failure_lines(look, run.failure, width, MOST_FAILURE_LINES, run.settled):
+            yield Entry(line, run.failure.place)
+
+
+def _best_index(series: Series) -> int | None:
+    return None if series.best is None else int(np.argmax(series.values == series.best))
+
+
+def _metrics(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    """Enter on a metric leads to its best point, or else to its last."""
+    metrics = list(all_series(run).values())
+    if not metrics:
+        return
+    bests = [_best_index(series) for series in metrics]
+    header = ["", "latest" if run.alive else "final", "best", "at step", "mean", "min", "max", "points"]
+    rows = [_metric_row(series, best, width // 3) for series, best in zip(metrics, bests, strict=True)]
+    for count in (8, 7, 5):
+        head, *lines = aligned(header[:count], rows)
+        if head.cell_len + 2 + 2 * MIN_TREND <= width:
+            break
+    room = min(MOST_TREND, width - head.cell_len - 2)
+    yield Entry(head, is_heading=True)
+    for line, series, best in zip(lines, metrics, bests, strict=True):
+        if room >= MIN_TREND and len(series) > 1:
+            line.append(f"  {sparkline(series.values, room)}", "speed" if series is run.throughput else "loss")
+        yield Entry(line, point_place(run, series, len(series) - 1 if best is None else best))
+
+
+def _metric_row(series: Series, best: int | None, name_width: int) -> list[Text]:
+    step = None if best is None else series.step(best)
+    return [
+        plain(shorten(series.name, name_width)),
+        Text(wording.number(series.last), "strong" if math.isfinite(series.last) else "bold bad"),
+        Text(wording.number(series.best)),
+        Text(wording.progress(step, None), "muted"),
+        *(Text(wording.number(value)) for value in (series.mean, series.min, series.max)),
+        Text(f"{len(series):,}", "muted"),
+    ]
+
+
+def _results(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    rows = [
+        [
+            plain(result.test),
+            Text(f"{result.mean:,.2f}", "strong"),
+            Text("" if result.std is None else f"± {result.std:,.2f}", "muted"),
+            *(plain(word or "", "muted") for word in (result.model, result.backend)),
+            plain(result.warning or "", "warn"),
+        ]
+        for result in run.results
+    ]
+    if rows:
+        head, *lines = aligned(("test", "t/s", "", "model", "back end", ""), rows, left=(0, 2, 3, 4, 5))
+        yield Entry(head, is_heading=True)
+        yield from map(Entry, lines, (result.place for result in run.results))
+
+
+def _about(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    facts = [(label, text) for label, text in _about_pairs(run) if text]
+    indent = max(len(label) for label, _ in facts) + 2
+    for label, text in facts:
+        yield from map(Entry, look.wrap(Text.assemble((label.ljust(indent), "muted"), text), width, indent))
+
+
+def _about_pairs(run: Run) -> Iterator[tuple[str, Text]]:
+    training = run.training
+    yield "status", status_text(run)
+    yield "producer", plain(run.producer or "")
+    yield "step" if run.kind == "training" else "done", cells.step(run)
+    if training.epoch is not None:
+        yield "epoch", Text(f"{training.epoch:g}" + (f"/{training.epochs:,}" if training.epochs else ""))
+    if training.step_seconds:
+        yield "pace", Text(f"{wording.number(training.step_seconds)} s a step")
+    yield "ETA", Text(wording.duration(run.eta_s))
+    yield "updated", cells.updated(run)
+    for number, file in enumerate(run.files):
+        facts = next((facts for facts in run.facts if facts.file == file), None)
+        about = "" if facts is None else wording.plural(facts.lines, "line") if file in run.texts else facts.format
+        label = "" if number else "files" if len(run.files) > 1 else "file"
+        name = short_names(run.files)[file] if number else home_relative(file)
+        yield label, Text.assemble(plain(name), (f"  {about}", "muted"))
+    for note in run.notes:
+        yield "note", plain(note, "warn")
+
+
+def _memory(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    reports = sorted({report.rank: report for report in run.training.memory}.values())
+    if not reports:
+        return
+    rows = [
+        [Text(str(rank)), *(Text(f"{mib / _MIB_PER_GIB:,.2f} GiB") for mib in figures)] for rank, *figures in reports
+    ]
+    head, *lines = aligned(("rank", "allocated", "peak"), rows, left=())
+    yield Entry(head, is_heading=True)
+    most = max(max(report.peak_mib, report.allocated_mib) for report in reports)
+    scale = min(MOST_TREND, width - head.cell_len - 2) / most if 0 < most < math.inf else 0
+    for line, report in zip(lines, reports, strict=True):
+        held, peak = (round(mib * scale) if scale else 0 for mib in (report.allocated_mib, report.peak_mib))
+        yield Entry(line.append(f"  {'━' * held}", "accent").append("╌" * (peak - held), "muted"))
+
+
+def _attempts(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    names = short_names(run.files)
+    rows = [
+        [
+            Text(str(number), "muted"),
+            Text("–".join(f"{step:,}" for step in (attempt.first_step, attempt.last_step) if step is not None)),
+            Text(wording.plural(attempt.lost_steps, "step") if attempt.lost_steps else "", "warn"),
+            plain(f"✗ {attempt.failure.cause}" if attempt.failure else "", "bad"),
+            plain(", ".join(names.get(file, file) for file in attempt.files), "muted"),
+        ]
+        for number, attempt in enumerate(run.attempts, 1)
+    ]
+    if rows:
+        head, *lines = aligned(("", "steps", "lost", "ended by", "files"), rows, left=range(5))
+        yield Entry(head, is_heading=True)
+        yield from map(Entry, lines, (one.failure.place if one.failure else None for one in run.attempts))
+
+
+def _timeline(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    moments = timeline(run)
+    if len(moments) > MOST_MOMENTS:
+        routine = [index for index, moment in enumerate(moments) if moment.kind == "checkpoint"]
+        left_out = set(routine[: len(moments) - MOST_MOMENTS])
+        moments = [moment for index, moment in enumerate(moments) if index not in left_out]
+        yield Entry(Text(f"{wording.plural(len(left_out), 'earlier checkpoint')} not listed", "muted"))
+    steps = ["" if moment.step is None else f"step {moment.step:,}" for moment in moments]
+    room = max(map(len, steps), default=0)
+    for step, moment in zip(steps, moments, strict=True):
+        glyph, glyph_role, role = _MOMENT_LOOKS[moment.kind]
+        label = f"{step:<{room}}  " if room else ""
+        text = Text.assemble((glyph, glyph_role), " ", label, (f"{moment.kind:<10}  ", role), plain(moment.text, role))
+        yield Entry(text, moment.place)

@@ -1,0 +1,70 @@
+"""The line in which a search, a line number or a rank is typed."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+
+class Prompt(Horizontal):
+    KEYS_TITLE = "While typing a search"
+    DEFAULT_CSS = """
+    Prompt { height: 1; display: none; }
+    Prompt > Static { width: auto; padding: 0 1; color: $accent; text-style: bold; }
+    Prompt > Input, Prompt > Input:focus {
+        width: 1fr; height: 1; border: none; padding: 0; background: transparent; background-tint: transparent;
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "accept", "go", priority=True, tooltip="Search; with nothing typed, repeat the last search"),
+        Binding("ctrl+r", "regex", "text or regex", tooltip="Switch between plain text and a regular expression"),
+        Binding("escape", "close", "cancel", tooltip="Go back to the log"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_regex = False
+        self._is_search = False
+        self._label = Static(markup=False)
+        self._on_answer: Callable[[str], None] = lambda _: None
+        self._came_from: Widget | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._label
+        field = Input(compact=True)
+        field.cursor_blink = False
+        yield field
+
+    def ask(self, label: str | None, hint: str, on_answer: Callable[[str], None]) -> None:
+        """With no label, it asks for a search."""
+        self._is_search, self._on_answer, self._came_from = label is None, on_answer, self.screen.focused
+        self._label.update(label or self._search_label())
+        field = self.query_one(Input)
+        field.value, field.placeholder = "", hint
+        self.display = True
+        self.screen.set_focus(field)
+
+    def _search_label(self) -> str:
+        return "Find regex" if self.is_regex else "Find text"
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "regex" or self._is_search
+
+    def on_descendant_blur(self) -> None:
+        self.display = self.has_focus_within
+
+    def action_regex(self) -> None:
+        self.is_regex = not self.is_regex
+        self._label.update(self._search_label())
+
+    def action_close(self) -> None:
+        self.screen.set_focus(self._came_from)
+        self.display = False
+
+    def action_accept(self) -> None:
+        self.action_close()
+        self._on_answer(self.query_one(Input).value)

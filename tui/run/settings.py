@@ -1,0 +1,86 @@
+"""The Set-up tab: settings, searchable, with a column for each run."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from benchtui.parsers.lines import Value
+from benchtui.plot.comparison import Setting
+from benchtui.tui.messages import Copy
+from benchtui.tui.run.tabbed import FilteredPane
+from benchtui.tui.table import Column, Table
+from benchtui.tui.text import plain, shorten
+
+MIN_WIDTH = 14
+
+
+def setting_text(value: Value) -> str:
+    """Give every digit, since two runs may differ in the last."""
+    return "–" if value is None else plain(str(value)).plain
+
+
+def setting_cell(row: Setting, number: int, width: int) -> Text:
+    value = row.values[number]
+    role = "faint" if value is None else f"bold curve{number}" if row.is_odd(number) else ""
+    return Text(shorten(setting_text(value), width), role)
+
+
+class SettingsPane(FilteredPane):
+    """Enter copies a row, since a long value may not fit."""
+
+    def __init__(self, empty: str) -> None:
+        self.table: Table[Setting] = Table(key=lambda row: row.key)
+        super().__init__(self.table, "part of a name or a value")
+        self._empty = empty
+        self._shown: tuple[Sequence[str], Sequence[Setting]] | None = None
+
+    def show(self, titles: Sequence[str], rows: Sequence[Setting]) -> None:
+        if self._shown != (titles, rows):
+            self._shown = titles, rows
+            self.table.columns = _columns(titles, rows)
+            self.apply_filter()
+
+    def apply_filter(self) -> None:
+        _, rows = self._shown or ((), ())
+        query = self.bar.filter
+        kept = [row for row in rows if query.matches(" ".join((row.key, *map(setting_text, row.values))), _no_field)]
+        self.table.empty = [Text("No setting matches the filter." if rows else self._empty, "muted")]
+        self.table.set_rows(kept)
+        self.bar.show_count(len(kept), len(rows))
+
+    def on_table_chosen(self, event: Table.Chosen) -> None:
+        event.stop()
+        if row := self.table.current:
+            self.post_message(
+                Copy(f"{setting_text(row.key)} = {' | '.join(map(setting_text, row.values))}", "the setting")
+            )
+
+
+def _no_field(_: str) -> None:
+    return None
+
+
+def _columns(titles: Sequence[str], rows: Sequence[Setting]) -> list[Column[Setting]]:
+    widest = max([len("Setting") + 2, *(cell_len(row.key) for row in rows)])
+    name: Column[Setting] = Column(
+        "key",
+        "Setting",
+        lambda row, width: plain(shorten(row.key, width), "muted"),
+        lambda row: row.key,
+        width=min(widest, 2 * MIN_WIDTH),
+        widest=widest,
+        pinned=True,
+    )
+    return [name, *(_value_column(number, title, rows) for number, title in enumerate(titles))]
+
+
+def _value_column(number: int, title: str, rows: Sequence[Setting]) -> Column[Setting]:
+    widest = max([cell_len(title), *(cell_len(setting_text(row.values[number])) for row in rows)])
+    return Column(
+        str(number),
+        title,
+        lambda row, width: setting_cell(row, number, width),
+        width=min(widest, MIN_WIDTH),
+        widest=widest,
+    )
