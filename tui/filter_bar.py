@@ -13,6 +13,14 @@ from textual.widgets import Input, Static
 from benchtui.query import Query
 
 
+def filter_binding(tooltip: str) -> Binding:
+    """Return `/`, for an action named `filter` that is off while the bar `is_open`.
+
+    Without priority, the keys that follow it at once over a slow link would be on their way to the table already.
+    """
+    return Binding("slash", "filter", "filter", priority=True, tooltip=tooltip)
+
+
 class FilterBar(Horizontal):
     """Hidden until `open`. It stays in view for as long as it holds text."""
 
@@ -54,13 +62,17 @@ class FilterBar(Horizontal):
         yield self._input
         yield self._count
 
+    @property
+    def is_open(self) -> bool:
+        return self.screen.focused is self._input
+
     def open(self) -> None:
         self._came_from = self.screen.focused
         self.display = True
         self.screen.set_focus(self._input)  # at once, or the next keys would go to the table
 
     def set_text(self, text: str) -> None:
-        self.display = bool(text) or self.has_focus_within
+        self.display = bool(text) or self.is_open
         if self._input:
             self._input.value = text
         if text != self.text:
@@ -77,10 +89,10 @@ class FilterBar(Horizontal):
         self.set_text(event.input.value)
 
     def on_descendant_blur(self) -> None:
-        self.display = bool(self.text) or self.has_focus_within
+        self.display = bool(self.text) or self.is_open
 
     def action_keep(self) -> None:
-        if self.has_focus_within:
+        if self.is_open:
             self.screen.set_focus(self._came_from)
         self.display = bool(self.text)
 

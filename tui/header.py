@@ -44,7 +44,7 @@ class Header(Painted):
         """The words beside the counts give way first, then the place, then the name."""
         tabs = [self._tab_label(index) for index in range(len(TABS))]
         room = width - sum(tab.cell_len for tab in tabs)
-        name = Text(" benchtui ", "key")
+        name = Text.assemble((" benchtui ", "key"))
         place = self._place or self._roots()
         tally = self._tally(in_words=True)
         if tally.cell_len + name.cell_len + min(len(place), _LEAST_PLACE) + 4 > room:

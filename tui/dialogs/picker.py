@@ -31,8 +31,8 @@ class Picker(Dialog):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "choose", priority=True, tooltip="Run the command, or switch the column on or off"),
-        Binding("down,ctrl+n", "move(1)", "next", tooltip="Next choice"),
-        Binding("up,ctrl+p", "move(-1)", "previous", show=False, tooltip="Previous choice"),
+        Binding("down,ctrl+n", "move(1)", "next", priority=True, tooltip="Next choice"),
+        Binding("up,ctrl+p", "move(-1)", "previous", show=False, priority=True, tooltip="Previous choice"),
     ]
 
     def __init__(

@@ -13,7 +13,7 @@ from benchtui.runs.model import Run, Snapshot
 from benchtui.triage.groups import FailureGroup, group_failures
 from benchtui.tui.error_panel import ErrorPanel
 from benchtui.tui.failures.rows import Row, failure_columns, failure_rows
-from benchtui.tui.filter_bar import FilterBar
+from benchtui.tui.filter_bar import FilterBar, filter_binding
 from benchtui.tui.messages import DismissalsChanged, OpenRun, Report
 from benchtui.tui.runs.panel import RunTitle
 from benchtui.tui.split import Split
@@ -28,7 +28,7 @@ class FailuresTab(Vertical):
         Binding("space", "fold", "runs", tooltip="List a problem's runs, or fold them away"),
         Binding("d", "dismiss", "dismiss", tooltip="Dismiss a problem or a run that is dealt with, or bring it back"),
         Binding("y", "report(False)", "report", tooltip="Copy or save a report on this problem or run"),
-        Binding("slash", "filter", "filter", tooltip="Filter the failed runs"),
+        filter_binding("Filter the failed runs"),
         Binding("D", "show_dismissed", "dismissed", tooltip="Show or hide the dismissed ones"),
         Binding("Y", "report(True)", "report all", show=False, tooltip="Copy or save a report on every problem"),
         Binding("escape", "clear", "clear", show=False, tooltip="Drop the filter"),
@@ -116,7 +116,7 @@ class FailuresTab(Vertical):
             self.post_message(OpenRun(run, run.failure.place))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.table.rows) or action in ("filter", "clear", "show_dismissed")
+        return not self._bar.is_open and (bool(self.table.rows) or action in ("filter", "clear", "show_dismissed"))
 
     def action_fold(self) -> None:
         if row := self.table.current:

@@ -15,7 +15,7 @@ from benchtui import wording
 from benchtui.fields import RunFilter
 from benchtui.preferences import PreferenceStore
 from benchtui.runs.model import Run, Snapshot
-from benchtui.tui.filter_bar import FilterBar
+from benchtui.tui.filter_bar import FilterBar, filter_binding
 from benchtui.tui.messages import CompareRuns, OpenRun, Report
 from benchtui.tui.runs.census import Census
 from benchtui.tui.runs.columns import run_columns
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 class RunsTab(Vertical):
     KEYS_TITLE = "Runs"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "filter", "filter", tooltip="Filter the runs"),
+        filter_binding("Filter the runs"),
         Binding("space", "mark", "mark", tooltip="Mark or unmark the run"),
         Binding("c", "compare", "compare", tooltip="Compare the marked runs"),
         Binding("e", "trouble(1)", "next error", tooltip="Next run that failed, stalled or has a warning"),
@@ -132,7 +132,9 @@ class RunsTab(Vertical):
         self._store.change(sort=sort and sort.column, descending=bool(sort and sort.descending))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._snapshot.runs) and (bool(self.table.rows) or action in ("filter", "clear"))
+        if self._bar.is_open or not self._snapshot.runs:
+            return False
+        return bool(self.table.rows) or action in ("filter", "clear")
 
     def action_filter(self) -> None:
         self._bar.open()

@@ -1,10 +1,7 @@
-"""A table's columns: how rows sort by them, and which of them fit."""
+"""A table's columns: what they hold, and which of them fit."""
 
-import math
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rich.text import Text
@@ -13,7 +10,6 @@ from benchtui.parsers.lines import Value
 
 R = TypeVar("R")
 GAP = 2
-_DIGITS = re.compile(r"(\d{1,30})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,34 +37,16 @@ class Placed(NamedTuple):
     width: int
 
 
-def sort_rows(rows: Iterable[R], value: Callable[[R], Value], descending: bool) -> list[R]:
-    """Sort numbers as numbers and text naturally (run2 before run10). Ties keep their order."""
-    known: list[tuple[tuple[Any, ...], R]] = []
-    unknown = []
-    for row in rows:
-        found = value(row)
-        if found is None or (isinstance(found, float) and math.isnan(found)):
-            unknown.append(row)
-        else:
-            known.append(((1, _natural(found)) if isinstance(found, str) else (0, found), row))
-    known.sort(key=lambda pair: pair[0], reverse=descending)
-    return [row for _, row in known] + unknown
-
-
-@lru_cache(1 << 15)
-def _natural(text: str) -> tuple[str | int, ...]:
-    return tuple(int(part) if index % 2 else part for index, part in enumerate(_DIGITS.split(text.casefold())))
-
-
-def arrange(columns: Sequence[Column[R]], width: int, skip: int = 0, keep: str | None = None) -> list[Placed]:
+def arrange(columns: Sequence[Column[R]], width: int, skip: int | None = None, keep: str | None = None) -> list[Placed]:
     """Choose the columns that fit, by priority, then share out the room that is left.
 
-    The first `skip` unpinned columns have scrolled away; the column named `keep` goes before any other of the rest.
+    The column named `keep` comes before any other that is not pinned. Once the user scrolls sideways, the columns
+    come in their order instead, less the first `skip`, so that each can be reached.
     """
     loose = [column for column in columns if not column.pinned][skip:]
-    if not skip:  # once scrolled, they come in their order, so that each can be reached
+    if skip is None:
         loose.sort(key=lambda column: (column.key != keep, -column.priority))
-    spare = [column for column in loose if column.spare and column.key != keep and not skip]
+    spare = [column for column in loose if column.spare and column.key != keep and skip is None]
     widths = {column.key: column.width for column in columns if column.pinned}
     room = width + GAP - sum(least + GAP for least in widths.values())
     for wanted in ([column for column in loose if column not in spare], spare):

@@ -10,10 +10,11 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.strip import Strip
 
+from benchtui.ordering import sort_rows
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
 from benchtui.tui.table import view
-from benchtui.tui.table.columns import Column, Placed, R, Sort, arrange, sort_rows
+from benchtui.tui.table.columns import Column, Placed, R, Sort, arrange
 
 _WHEEL_ROWS = 3
 
@@ -75,7 +76,8 @@ class Table(Painted, Generic[R], can_focus=True):
         self._key = key
         self._cell_cursor = cell_cursor
         self._given: Sequence[R] = ()
-        self._index = self._top = self._skip = self._cell = 0
+        self._index = self._top = self._cell = 0
+        self._skip: int | None = None  # the columns scrolled away
         self._follows_cursor = True  # until the wheel scrolls away from it
         self._layout: list[Placed] = []
         self._drawn_for: object = None
@@ -100,6 +102,8 @@ class Table(Painted, Generic[R], can_focus=True):
         before, had = self._current_key(), (bool(self.rows), bool(self.columns))
         if columns is not None:
             self.columns = columns
+            if self._skip and self._skip >= len(self._loose_columns()):
+                self._skip = None
         self._given = self.rows = list(rows)
         column = next((column for column in self.columns if self.sort and column.key == self.sort.column), None)
         if self.sort and column and column.value:
@@ -154,7 +158,7 @@ class Table(Painted, Generic[R], can_focus=True):
         kept, self._drawn = self._drawn, {}
         shown = range(self._top, min(len(self.rows), self._top + room))
         strips = [self._strip(look, width, index, index - self._top in thumb, kept) for index in shown]
-        more = self._skip > 0, any(not column.spare for column in self._hidden_columns())
+        more = bool(self._skip), any(not column.spare for column in self._hidden_columns())
         return [view.header_line(self._layout, self.sort, width, more), *strips]
 
     def _strip(self, look: Look, width: int, index: int, thumb: bool, kept: dict[Hashable, tuple[R, Strip]]) -> Strip:
@@ -173,13 +177,16 @@ class Table(Painted, Generic[R], can_focus=True):
         return kept[state][1]
 
     def _arrange(self, width: int) -> None:
-        loose, room = self._loose_columns(), width - view.GUTTER - view.MARGIN
+        room = width - view.GUTTER - view.MARGIN
         cell = self.current_column
-        self._skip = max(0, min(self._skip, loose.index(cell) if cell else len(loose) - 1))
-        self._layout = arrange(self.columns, room, self._skip, self.sort.column if self.sort and not cell else None)
-        while cell and self._skip < loose.index(cell) and all(placed.column is not cell for placed in self._layout):
-            self._skip += 1
-            self._layout = arrange(self.columns, room, self._skip)
+        if cell is None:
+            self._layout = arrange(self.columns, room, self._skip, self.sort.column if self.sort else None)
+            return
+        at = self._loose_columns().index(cell)
+        for skip in range(min(self._skip or 0, at), at + 1):
+            self._skip, self._layout = skip, arrange(self.columns, room, skip)
+            if cell not in self._hidden_columns():
+                break
 
     def _loose_columns(self) -> list[Column[R]]:
         return [column for column in self.columns if not column.pinned]
@@ -227,9 +234,16 @@ class Table(Painted, Generic[R], can_focus=True):
     def action_sideways(self, step: int) -> None:
         if self._cell_cursor:
             self._go_to_cell(self._cell + step)
-        elif step < 0 or self._hidden_columns():
-            self._skip = max(0, self._skip + step)
-            self.repaint()
+        elif step < 0:
+            self._skip = self._skip - 1 if self._skip and self._skip > self._first_skip() else None
+        elif self._hidden_columns():
+            self._skip = self._first_skip() if self._skip is None else self._skip + 1
+        self.repaint()
+
+    def _first_skip(self) -> int:
+        """Scrolling starts past the first column, unless that one has left for want of room."""
+        by_priority = arrange(self.columns, self.size.width - view.GUTTER - view.MARGIN)
+        return int(any(placed.column in self._loose_columns()[:1] for placed in by_priority))
 
     def action_choose(self) -> None:
         if self.rows:
