@@ -59,14 +59,13 @@ def group_failures(runs: Iterable[Run]) -> list[FailureGroup]:
 
 
 def _traits(run: Run) -> Traits:
-    first = run.results[0] if run.results else None
     failure = run.failure
     own = {
         "host": failure and failure.host,
         "rank": failure and (failure.rank or None),  # rank 0 is merely the one that prints
         "step": failure and failure.step and f"{failure.step:,}",
-        "model": first and first.model,
-        "env": first and first.env,
+        "model": run.bench.model,
+        "env": run.bench.env,
     }
     traits = {("setting", name): str(value) for name, value in run.settings.items() if value is not None}
     for name, value in own.items():

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchtui.parsers.failures.rules import Rule
+from benchtui.parsers.failures.rules import Rule, Weight
 from benchtui.parsers.lines import Line, Place
 from benchtui.parsers.prefixes import Speaker
 
@@ -32,30 +32,26 @@ class Finding(NamedTuple):
     rank: int | None = None  # the global one, from its prefix or its words
     exception: str | None = None  # the class
     frames: tuple[Frame, ...] = ()
+    script: str | None = None  # the outermost frame's file
     context: tuple[Line, ...] = ()  # the rest of the message
-    fatal: bool = False  # it ended its process, as far as its own text shows
+    outcome: Line | None = None  # the last exception of its chain, where that is another
+    weight: Weight = "likely"  # its rule's, or what its traceback shows
     handled: bool = False  # its text says that the program went on: a warning, a retry, a fallback
     overrides: str | None = None  # of the Hydra trial that raised it
-
-
-class Copies(NamedTuple):
-    """The findings that differ only in their numbers and their speaker."""
-
-    kept: tuple[Finding, ...]  # the first few and the latest few
-    total: int
+    repeats: int = 1  # copies from the same speaker, straight after it, are folded into it
 
 
 @dataclass(frozen=True)
 class Errors:
     """The errors of one source, before any ranking."""
 
-    findings: tuple[Finding, ...] = ()  # in file order; bounded
-    copies: tuple[Copies, ...] = ()  # the same findings, by kind
+    findings: tuple[Finding, ...] = ()  # in file order; of many alike, the first few and the latest
     ranks: Mapping[int, Place] = field(default_factory=dict)  # each rank's latest error
     starts: tuple[Place, ...] = ()  # start-up lines that came after an error
     progress: Place | None = None  # the latest request served, or other work that is no training step
+    success: Place | None = None  # the latest report of a clean exit
 
     @property
     def places(self) -> tuple[Place, ...]:
         """The error lines, in file order."""
-        return tuple(sorted({finding.place for finding in self.findings}))
+        return tuple(sorted({finding.place for finding in self.findings if finding.rule.role != "teardown"}))

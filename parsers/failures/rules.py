@@ -3,22 +3,37 @@
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from benchtui.parsers.entries import Entry
 
 Role = Literal["cause", "verdict", "peer", "wrapper", "status", "stop", "teardown", "benign", "progress", "start"]
 """What a line is to the ranking. docs/triage.md explains each."""
 
-ROLES: tuple[Role, ...] = get_args(Role)
+Weight = Literal["fatal", "likely", "weak"]
+"""Whether programs say it only as they die, mostly as they die, or often while they carry on."""
+
+Choice = TypeVar("Choice", bound=str)
+
 _NEED_A_CAUSE = ("cause", "verdict", "peer", "stop")
-_KEYS = ("name", "role", "cause", "contains", "pattern", "unless", "fatal", "vague", "inferred")
+_KEYS = ("name", "role", "cause", "contains", "pattern", "unless", "weight", "vague", "inferred")
 _KEYS_FOR_PEOPLE = ("title", "advice", "samples")
 _MIN_KEYWORD = 3  # a shorter one would send nearly every line through the rules
 _CAUSE_NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
 # Where several rules match one line, the first wins: so specific words come before generic ones.
-_FILES = ("benign", "schedulers", "memory", "devices", "numerics", "files", "collectives", "crashes", "launchers")
+_FILES = (
+    "benign",
+    "schedulers",
+    "memory",
+    "devices",
+    "numerics",
+    "files",
+    "collectives",
+    "launchers",
+    "crashes",
+    "course",
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +44,7 @@ class Rule:
     cause: str | None = None
     pattern: str | None = None  # must match too; its named groups are extracted
     unless: str | None = None
-    fatal: bool = False  # programs say this only as they die
+    weight: Weight = "likely"
     vague: bool = False  # another line may well give the reason
     inferred: bool = False
     title: str | None = None
@@ -89,10 +104,8 @@ def built_in_rules() -> tuple[Rule, ...]:
 
 
 def _read(entry: Entry) -> Rule:
-    named = entry.get("role", str) or "cause"
-    role = next((role for role in ROLES if role == named), None)
-    if role is None:
-        raise entry.error("role", f"must be one of {', '.join(ROLES)}")
+    role: Role = _choice(entry, "role", get_args(Role), "cause")
+    weight: Weight = _choice(entry, "weight", get_args(Weight), "likely")
     cause = entry.get("cause", str)
     return Rule(
         name=entry.get("name", str) or cause or role,
@@ -101,10 +114,18 @@ def _read(entry: Entry) -> Rule:
         cause=cause,
         pattern=entry.get("pattern", str),
         unless=entry.get("unless", str),
-        fatal=bool(entry.get("fatal", bool)),
+        weight=weight,
         vague=bool(entry.get("vague", bool)),
         inferred=bool(entry.get("inferred", bool)),
         title=entry.get("title", str),
         advice=entry.get("advice", str),
         samples=entry.texts("samples"),
     )
+
+
+def _choice(entry: Entry, key: str, choices: tuple[Choice, ...], default: Choice) -> Choice:
+    named = entry.get(key, str) or default
+    for choice in choices:
+        if choice == named:
+            return choice
+    raise entry.error(key, f"must be one of {', '.join(choices)}")

@@ -1,0 +1,88 @@
+"""`benchtui wait`: blocks until the live runs end, and says how in its exit status."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import queue
+import time
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from benchtui.cli.options import add_scope_arguments, open_monitor, parse_duration
+from benchtui.errors import EXIT_BAD_OUTCOME, EXIT_OK, InputError
+from benchtui.hooks import ChangeWatcher, add_hook_arguments, hook_commands
+from benchtui.output import diagnose
+from benchtui.parsers.text import clean
+
+if TYPE_CHECKING:
+    from benchtui.runs.model import Run, Snapshot
+    from benchtui.triage.waiting import Wait
+
+_TICK_S = 0.5
+_HOOKS_S = 60  # how long hooks may hold up the exit
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_scope_arguments(parser)
+    parser.add_argument("--timeout", type=parse_duration, metavar="TIME", help="give up after 90s, 30m, 12h ...")
+    parser.add_argument(
+        "--fail-on",
+        action="append",
+        default=[],
+        choices=("stalled", "warning"),
+        help="exit 1 as soon as a run stalls, or has a warning; may be given twice",
+    )
+    add_hook_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    from benchtui.triage.waiting import Wait
+
+    wait = Wait(args.fail_on)
+    snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
+    with open_monitor(args) as monitor:
+        watcher = ChangeWatcher(hook_commands(args, monitor.config.hooks))
+        monitor.start(snapshots.put)
+        in_time = _follow(snapshots, wait, watcher, args.timeout)
+    for awaited in wait.runs:
+        print(clean(f"{awaited.name}: {_outcome(awaited)}"), flush=True)
+    for file in wait.vanished:
+        diagnose(f"{file} has gone")
+    if not in_time:
+        diagnose("time ran out" if wait.runs else "time ran out before any run appeared")
+    watcher.close(_HOOKS_S)
+    return EXIT_OK if in_time and wait.went_well else EXIT_BAD_OUTCOME
+
+
+def _follow(
+    snapshots: queue.SimpleQueue[Snapshot], wait: Wait, watcher: ChangeWatcher, timeout_s: float | None
+) -> bool:
+    """Return False if time ran out. The first reading is always completed, so that `--timeout 0` asks how things are."""
+    from benchtui.wording import plural
+
+    deadline = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
+    announced = False
+    while True:
+        with contextlib.suppress(queue.Empty):
+            snapshot = snapshots.get(timeout=_TICK_S)
+            wait.update(snapshot, time.time())
+            for change in watcher.update(snapshot):
+                if change.kind in ("warning", "stall") or len(wait.runs) > 1:
+                    diagnose(f"{change.run.name}: {change.message}")
+        if wait.is_over(time.time()):
+            return True
+        if (announced or not wait.is_reading) and time.monotonic() >= deadline:
+            return False
+        if not announced and not wait.is_reading:
+            if not wait.runs and timeout_s is None:
+                raise InputError("no run to wait for; with --timeout, it waits for one to appear")
+            diagnose(f"waiting for {plural(len(wait.pending(time.time())), 'run') if wait.runs else 'a run to appear'}")
+            announced = True
+
+
+def _outcome(run: Run) -> str:
+    if run.failure:
+        return f"failed ({run.failure.cause}): {run.failure.headline}"
+    step = "" if run.step is None else f" at step {run.step:,}"
+    return "; ".join([f"{run.status}{step}", *(alert.message for alert in run.warnings)])

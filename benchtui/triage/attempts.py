@@ -1,0 +1,115 @@
+"""Cuts one source into its attempts, and finds how far each one got."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.failures.model import Finding
+from benchtui.parsers.failures.store import kind_of
+from benchtui.parsers.lines import Place
+
+_MAX_REDRAWS = 4096  # of one step
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The part of one source that one attempt wrote."""
+
+    source: Facts
+    start: Place
+    end: Place
+    findings: tuple[Finding, ...]
+    is_last: bool
+
+    @property
+    def finished(self) -> bool:
+        return self.is_last and (self.source.training.finished or self.source.bench.finished)
+
+    @property
+    def step(self) -> int | None:
+        trail, prints = self.source.training.trail, self._prints
+        if self.is_last or trail is None:
+            return self.source.training.step if self.is_last and (prints or trail is None) else None
+        last = trail.values[prints[-1]] if prints else np.nan
+        return int(last) if np.isfinite(last) else None
+
+    @cached_property
+    def stepped(self) -> int | None:
+        """The offset at which training last moved on. A bar redrawn at the same step has not."""
+        trail = self.source.training.trail
+        if trail is None or not self._prints:
+            return None
+        recent = self._prints[-_MAX_REDRAWS:]
+        steps = trail.values[recent.start : recent.stop]
+        changes = np.flatnonzero(steps[1:] != steps[:-1])
+        return int(trail.offsets[recent[changes[-1] + 1 if len(changes) else 0]])
+
+    @cached_property
+    def worked(self) -> int | None:
+        """The offset of the last result row or request served."""
+        places = [self.source.errors.progress, *(result.place for result in self.source.bench.results)]
+        return max((place.offset for place in places if place and self.holds(place)), default=None)
+
+    @property
+    def first_print(self) -> Place | None:
+        trail = self.source.training.trail
+        return trail.place(self._prints[0]) if trail is not None and self._prints else None
+
+    def holds(self, place: Place) -> bool:
+        return self.start.offset <= place.offset and (self.is_last or place.offset < self.end.offset)
+
+    @cached_property
+    def _prints(self) -> range:
+        trail = self.source.training.trail
+        if trail is None:
+            return range(0)
+        first, last = np.searchsorted(trail.offsets, [self.start.offset, self.end.offset])
+        return range(first, len(trail) if self.is_last else last)
+
+
+def stretches(source: Facts) -> list[Stretch]:
+    findings = source.errors.findings
+    if source.bisect:  # its trials are meant to fail
+        findings = tuple(finding for finding in findings if finding.rule.name == "bisect-gave-up")
+    cuts = {event.place for event in source.training.events if event.kind == "restart"}
+    cuts.update(_start_ups(source, findings), _reruns(findings))
+    edges = [Place(source.file, 1, 0), *sorted(cuts), Place(source.file, source.lines, source.size)]
+    offsets = [finding.start.offset for finding in findings]
+    indices = [0, *(bisect_left(offsets, edge.offset) for edge in edges[1:-1]), len(findings)]
+    return [
+        Stretch(source, start, end, findings[first:last], end is edges[-1])
+        for (start, end), (first, last) in zip(pairwise(edges), pairwise(indices), strict=True)
+    ]
+
+
+def _start_ups(source: Facts, findings: tuple[Finding, ...]) -> list[Place]:
+    """Return the start-up lines that follow a death, unless they are a late node's, which then finds its peers gone."""
+    cuts: list[Place] = []
+    deaths = [finding.end.offset for finding in findings if finding.weight == "fatal" and not finding.handled]
+    trail = source.training.trail
+    for start in source.errors.starts:
+        if bisect_left(deaths, start.offset) == (bisect_left(deaths, cuts[-1].offset) if cuts else 0):
+            continue
+        roles = {finding.rule.role for finding in findings if finding.start.offset > start.offset}
+        trained = trail is not None and trail.offsets[-1] > start.offset
+        if trained or "peer" not in roles or "cause" in roles:
+            cuts.append(start)
+    return cuts
+
+
+def _reruns(findings: tuple[Finding, ...]) -> list[Place]:
+    """With no launcher, a script that dies twice in different ways, with other output between, was run twice."""
+    if any(finding.rule.role in ("peer", "teardown") or finding.rank is not None for finding in findings):
+        return []
+    deaths = [finding for finding in findings if finding.weight == "fatal" and finding.frames]
+    return [
+        first.end._replace(line=first.end.line + 1, offset=first.end.offset + 1)
+        for first, second in pairwise(deaths)
+        if (first.speaker, first.script) == (second.speaker, second.script)
+        and kind_of(first) != kind_of(second)
+        and second.start.line > first.end.line + 1
+    ]

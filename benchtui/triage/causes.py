@@ -1,0 +1,80 @@
+"""The words for each cause: its title, the figures that matter, and the next step."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from benchtui.parsers.entries import Entry
+from benchtui.wording import duration
+
+_FIELD = re.compile(r"\{(\w+)\}")
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d+)?) ?([KMGT]iB|bytes)?")
+_UNITS = {"TiB": 1 << 40, "GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "bytes": 1}
+_SIZE_FIELDS = ("requested", "total", "free", "allocated", "unused", "reserved")
+_OTHERS_SHARE = 0.25  # of a card; a process's own context and NCCL buffers take less
+_FRAGMENTED_SHARE = 0.03  # of a card; some reserve is always idle
+
+
+class Words(NamedTuple):
+    title: str
+    details: tuple[str, ...]
+    advice: str
+
+
+def words_for(cause: str, text: str, known: Mapping[str, str], own_advice: str | None = None) -> Words:
+    """`text` is the error in the log's words, and `known` holds the fields that are not read from it."""
+    entry = _causes().table(cause)
+    fields = dict(known)
+    for pattern in entry.texts("figures"):
+        if found := re.search(pattern, text):
+            fields = {name: value for name, value in found.groupdict().items() if value} | fields
+    fields |= _memory_figures(fields, text)
+    if "timeout_ms" in fields:
+        fields["timeout"] = duration(int(fields["timeout_ms"]) / 1000)
+    choices = ([detail] if isinstance(detail, str) else detail for detail in entry.values.get("details", []))
+    advice = (
+        table.require("text", str) for table in entry.tables("advice") if re.search(table.get("when", str) or "", text)
+    )
+    return Words(
+        entry.get("title", str) or cause.replace("-", " ").capitalize(),
+        tuple(filter(None, (_first_filled(templates, fields) for templates in choices))),
+        _fill(own_advice, fields) if own_advice else _first_filled(advice, fields),
+    )
+
+
+@cache
+def _causes() -> Entry:
+    return Entry.built_in("benchtui.triage", "causes.toml")
+
+
+def _first_filled(templates: Iterable[str], fields: Mapping[str, str]) -> str:
+    return next((_fill(text, fields) for text in templates if fields.keys() >= {*_FIELD.findall(text)}), "")
+
+
+def _fill(template: str, fields: Mapping[str, str]) -> str:
+    return _FIELD.sub(lambda found: fields.get(found[1], found[0]), template)
+
+
+def _memory_figures(fields: Mapping[str, str], text: str) -> dict[str, str]:
+    """Put the sizes in one form, and work out whose fault the shortage is."""
+    parsed = {name: _SIZE.match(fields.get(name, "")) for name in _SIZE_FIELDS}
+    sizes = {name: float(size[1]) * _UNITS[size[2] or "bytes"] for name, size in parsed.items() if size}
+    if sizes.keys() >= {"reserved", "allocated"}:
+        sizes["unused"] = max(0, sizes["reserved"] - sizes["allocated"])
+    if sizes.keys() >= {"requested", "total", "free", "allocated", "unused"}:
+        others = sizes["total"] - sizes["free"] - sizes["allocated"] - sizes["unused"]
+        if sizes["requested"] > sizes["total"]:
+            sizes["oversized"] = sizes["requested"]
+        if others > _OTHERS_SHARE * sizes["total"]:
+            sizes["held_by_others"] = others
+        if sizes["unused"] > max(sizes["requested"], _FRAGMENTED_SHARE * sizes["total"]):
+            sizes["fragmented"] = sizes["unused"]
+    vendor = next((name for name in ("HIP", "NPU") if f"{name} out of memory" in text), "CUDA")
+    return {name: _size(size) for name, size in sizes.items()} | {"allocator": f"PYTORCH_{vendor}"}
+
+
+def _size(size: float) -> str:
+    unit = next((unit for unit, factor in _UNITS.items() if size >= factor), "bytes")
+    value = size / _UNITS[unit]
+    return f"{value:.{1 if value < 100 and unit != 'bytes' else 0}f} {unit}"

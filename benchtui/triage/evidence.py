@@ -1,0 +1,58 @@
+"""Chooses the lines that the error panel quotes."""
+
+import re
+
+from benchtui.parsers.failures.model import Finding, Frame
+from benchtui.parsers.failures.tracebacks import is_library
+from benchtui.parsers.lines import Line, Place
+from benchtui.triage.model import Evidence
+from benchtui.wording import plural
+
+_MAX_CONTEXT = 3
+_MAX_CALLERS = 2
+# The lines after an error are often other output, or the same advice for every error.
+_TELLING = re.compile(r"^\s+(?!@|\w+ *: )\S|^nccl\w+Error|^Last error|\bE[A-Z]\d{4}\b|^\S*Error\b|what\(\)|^E  ")
+
+
+def own_frame(finding: Finding) -> Frame | None:
+    """Return the deepest frame of the user's own code."""
+    return next((frame for frame in reversed(finding.frames) if not is_library(frame)), None)
+
+
+def excerpt(finding: Finding) -> tuple[Evidence, ...]:
+    """Return the error, then the user's own frames from the deepest out, with the library's folded."""
+    file = finding.place.file
+
+    def quote(line: Line) -> Place:
+        return Place(file, line.number, line.offset)
+
+    rows = [Evidence(finding.place, finding.message, "cause")]
+    rows += [Evidence(quote(line), line.text, "context") for line in _message_rest(finding)]
+    own = [frame for frame in reversed(finding.frames) if not is_library(frame)][: 1 + _MAX_CALLERS]
+    shown = own or list(finding.frames[-1:])
+    for frame in shown:
+        rows.append(Evidence(quote(frame.printed), frame.printed.text.strip(), "frame"))
+        if frame is shown[0] and frame.source:
+            rows.append(Evidence(quote(frame.source), f"  {frame.source.text.strip()}", "frame"))
+    folded = [frame for frame in finding.frames if frame not in shown]
+    if folded:
+        rows.append(
+            Evidence(
+                None, plural(len(folded), "library frame" if all(map(is_library, folded)) else "more frame"), "fold"
+            )
+        )
+    if finding.outcome and finding.outcome.text != finding.message:
+        rows.append(Evidence(quote(finding.outcome), finding.outcome.text, "context"))
+    return tuple(rows)
+
+
+def _message_rest(finding: Finding) -> list[Line]:
+    rest: list[Line] = []
+    announced = finding.message.endswith(":")
+    for line in finding.context:
+        if any(map(str.isalpha, line.text)) and (announced or _TELLING.search(line.text)):
+            rest.append(line)
+            announced = line.text.endswith(":")
+        else:
+            announced = False
+    return rest[:_MAX_CONTEXT]

@@ -1,0 +1,161 @@
+"""Puts a root cause into words: what, where and when, the figures, the echoes, and the work lost."""
+
+import os
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.failures.model import Finding
+from benchtui.parsers.failures.store import kind_of
+from benchtui.parsers.lines import Place
+from benchtui.triage.causes import words_for
+from benchtui.triage.culprit import Culprit, culprit
+from benchtui.triage.evidence import excerpt, own_frame
+from benchtui.triage.model import Evidence, Failure
+from benchtui.triage.nonfinite import Streak
+from benchtui.triage.statuses import signal_of
+from benchtui.triage.survival import confirms
+from benchtui.wording import duration, number, plural
+
+_SERIES_WORDS = {"loss": "loss", "val_loss": "validation loss", "grad_norm": "gradient norm"}
+
+
+class Scene(NamedTuple):
+    """What surrounds a root cause."""
+
+    sources: Sequence[Facts]
+    live: Sequence[Finding]
+    step: int | None
+    reporters: Collection[int] = ()  # the ranks that printed an error
+
+
+def explain(root: Finding, scene: Scene) -> Failure:
+    cause = root.rule.cause or "unknown"
+    who = culprit(root, scene.live, scene.reporters)
+    copies = {found.rank for found in scene.live if kind_of(found) == kind_of(root) and found.rank is not None}
+    fields = _fields(root, scene, who, copies)
+    text = " ".join([root.message, *(line.text for line in root.context), fields.get("signal", "")])
+    words = words_for(cause, text, fields, root.rule.advice)
+    title = root.rule.title or (_exception_title(root) if cause == "exception" else None) or words.title
+    details = [*words.details, *_echoes(root, scene, who, copies), *_work_lost(scene, root.place, cause)]
+    return Failure(
+        cause=cause,
+        place=root.place,
+        message=root.message,
+        headline=_headline(title, root.rule.inferred, who, "after", scene.step),
+        advice=words.advice,
+        details=tuple(details),
+        evidence=excerpt(root),
+        rank=who.rank,
+        host=who.host,
+        step=scene.step,
+        inferred=root.rule.inferred,
+        confirmed=any(map(confirms, scene.live)),
+        title=title,
+    )
+
+
+def explain_streak(streak: Streak, scene: Scene, ending: Finding | None) -> Failure:
+    words = words_for("non-finite", "from the start" if streak.last_good is None else "", {})
+    name = _SERIES_WORDS.get(streak.name, streak.name)
+    message = f"{name} is {number(streak.value)}"
+    history = f"The {name} has not been finite for {plural(streak.length, 'reading')}"
+    details = [history if streak.last_good is None else f"{history}; the last good loss was {number(streak.last_good)}"]
+    details += [streak.note] if streak.note else []
+    evidence = [Evidence(streak.place, message, "cause")]
+    if ending:
+        evidence.append(Evidence(ending.place, ending.message, "context"))
+    step = scene.step if streak.step is None else streak.step
+    return Failure(
+        cause="non-finite",
+        place=streak.place,
+        message=message,
+        headline=_headline(words.title, False, Culprit(), "at", streak.step),
+        advice=words.advice,
+        details=(*details, *_work_lost(scene._replace(step=step), streak.place, "non-finite")),
+        evidence=tuple(evidence),
+        step=streak.step,
+        confirmed=True,
+        title=words.title,
+    )
+
+
+def _headline(title: str, inferred: bool, who: Culprit, when: str, step: int | None) -> str:
+    if inferred:
+        title = f"Probably {title[0].lower() if title[1:2].islower() else title[0]}{title[1:]}"
+    if who.rank is not None:
+        title += f", probably because of rank {who.rank}" if who.by_silence else f" on rank {who.rank}"
+    if who.host:
+        title += f" on {who.host}" if who.rank is None else f" ({who.host})"
+    return title if step is None else f"{title}, {when} step {step:,}"
+
+
+def _exception_title(root: Finding) -> str | None:
+    if not root.exception:
+        return None
+    name, frame = root.exception.rpartition(".")[2], own_frame(root)
+    return f"{name} at {os.path.basename(frame.path)}:{frame.line}" if frame else name
+
+
+def _fields(root: Finding, scene: Scene, who: Culprit, copies: Collection[int]) -> dict[str, str]:
+    frame = own_frame(root)
+    training = max((source.training for source in scene.sources), key=lambda found: found.step_seconds or 0)
+    left = training.total_steps - scene.step if training.total_steps and scene.step else 0
+    others_spoke = any(found.rule.role in ("peer", "teardown") for found in scene.live)
+    statuses = (found for found in scene.live if found.rule.role == "status" and found.rule.cause == root.rule.cause)
+    values = {
+        "rank": who.rank,
+        "host": who.host,
+        "signal": signal_of(root) or (signal_of(next(statuses, root)) if root.rule.cause != "host-oom" else None),
+        "frame": frame and f"{frame.path}:{frame.line}" + (f", in {frame.function}" if frame.function else ""),
+        "alone": who.rank if len(copies) == 1 and others_spoke else None,
+        "copies": len(copies) if len(copies) > 1 else None,
+        "test": next((found.fields["test"] for found in scene.live if "test" in found.fields), None),
+        "steps_left": f"{left:,}" if left > 0 else None,
+        "time_left": duration(left * training.step_seconds) if training.step_seconds else None,
+    }
+    own = {name: value for name, value in root.fields.items() if name != "signal"}
+    return own | {name: str(value) for name, value in values.items() if value is not None}
+
+
+def _echoes(root: Finding, scene: Scene, who: Culprit, copies: Collection[int]) -> list[str]:
+    if who.by_silence:
+        return [f"{plural(len(scene.reporters), 'rank')} reported it; rank {who.rank} is the one that did not"]
+    lines = []
+    peers = [found for found in scene.live if found.rule.role == "peer" and found.rank not in copies]
+    # A flood of copies is thinned out in the findings, but the scanner has counted every rank.
+    unlisted = len({*scene.reporters} - {found.rank for found in scene.live})
+    if len(copies) > 1:
+        lines.append(f"The same error on {plural(len(copies) + (0 if peers else unlisted), 'rank')} (folded)")
+    elif root.repeats > 1:
+        lines.append(f"Printed {root.repeats:,} times (folded)")
+    if peers and root.rule.role != "peer":
+        count = len({found.rank for found in peers} - {None}) + unlisted
+        timed_out = any(found.rule.cause == "collective-timeout" for found in peers)
+        what = "timed out waiting" if timed_out else "lost the connection"
+        lines.append(f"{plural(count, 'other rank') if count else 'Other ranks'} then {what} (folded)")
+    blamed = next((found.rank for found in scene.live if found.rule.name == "torchrun-failed"), None)
+    if who.rank is not None and blamed not in (None, who.rank, *copies):
+        lines.append(f"torchrun blames rank {blamed}, which is only the first exit that it noticed")
+    return lines
+
+
+def _work_lost(scene: Scene, place: Place, cause: str) -> list[str]:
+    step = scene.step
+    if step is None:
+        return []
+    # One written at the very step may be the damaged one.
+    limit = step - 1 if cause in ("disk-full", "non-finite") else step
+    saved = [
+        event.step
+        for source in scene.sources
+        for event in source.training.events
+        if event.kind in ("checkpoint", "resume") and event.step is not None and event.step <= limit
+        if event.place.file != place.file or event.place.offset <= place.offset or cause != "non-finite"
+    ]
+    if not saved:
+        return []
+    lost = step - max(saved)
+    pace = next((source.training.step_seconds for source in scene.sources if source.training.step_seconds), None)
+    cost = plural(lost, "step") + (f", {duration(lost * pace)}" if pace else "") if lost else "nothing"
+    return [f"Last checkpoint: step {max(saved):,} ({cost} lost)"]

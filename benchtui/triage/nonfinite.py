@@ -1,0 +1,86 @@
+"""Finds a loss or a gradient that has turned NaN or infinite, and stayed so."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from benchtui.parsers.lines import Place
+from benchtui.parsers.series import Mask, Series
+from benchtui.parsers.training.model import Training
+
+_LASTING_POINTS = 3
+_LASTING_GRADIENTS = 40  # beside a finite loss: fp16 scaling can skip some 30 steps as it starts
+_FILTERED = "The Trainer prints a loss of 0 in the place of NaN"
+_VANISHED = "Megatron leaves the loss out of its line when that is NaN"
+
+
+class Streak(NamedTuple):
+    """The non-finite points with which a series ends."""
+
+    name: str
+    value: float  # the first
+    place: Place
+    step: int | None
+    length: int
+    lasting: bool
+    last_good: float | None  # of the loss
+    note: str | None = None
+
+
+def nan_streak(training: Training, start: int = 0, end: int | None = None) -> Streak | None:
+    """Look at the points printed between two offsets. It costs nothing while the last of them are sound."""
+    loss, gradient, validation = (
+        _within(training.series.get(name), start, end) for name in ("loss", "grad_norm", "val_loss")
+    )
+    loss = loss or validation
+    if loss and not np.isfinite(loss.last):
+        return _streak(loss, ~np.isfinite(loss.values), loss, _LASTING_POINTS)
+    if gradient and not np.isfinite(gradient.last):
+        return _gradient_streak(gradient, loss)
+    if loss and loss.last == 0 and validation and np.isnan(validation.last):
+        return _streak(loss, loss.values == 0, loss, _LASTING_POINTS)._replace(value=np.nan, note=_FILTERED)
+    return _vanished_loss(training, loss) if loss and end is None else None
+
+
+def _gradient_streak(gradient: Series, loss: Series | None) -> Streak:
+    streak = _streak(gradient, ~np.isfinite(gradient.values), loss, _LASTING_GRADIENTS)
+    if loss is None or streak.length < _LASTING_POINTS:
+        return streak
+    if not loss.values[-_LASTING_POINTS:].any():
+        return streak._replace(lasting=True, note=_FILTERED)
+    if (
+        len(gradient) > streak.length
+        and loss.offsets[-1] < gradient.offsets[-_LASTING_POINTS]
+        and np.isnan(gradient.last)
+    ):
+        return streak._replace(lasting=True, note=_VANISHED)
+    return streak
+
+
+def _vanished_loss(training: Training, loss: Series) -> Streak | None:
+    counter = next((series for name, series in training.series.items() if "nan_iter" in name), None)
+    if counter is None or not counter.last or counter.offsets[-1] <= loss.offsets[-1]:
+        return None
+    bad = (counter.values > 0) & (counter.offsets > loss.offsets[-1])
+    return _streak(counter, bad, loss, _LASTING_POINTS)._replace(name="loss", value=np.nan, note=_VANISHED)
+
+
+def _streak(series: Series, bad: Mask, loss: Series | None, needed: int) -> Streak:
+    edges = np.flatnonzero(np.diff(bad, prepend=False, append=False))
+    starts, lengths = edges[::2], edges[1::2] - edges[::2]
+    first, length = int(starts[-1]), int(lengths[-1])
+    # A run that has come back from a streak before gets the benefit of the doubt.
+    needed = max(needed, 2 * int(lengths[:-1].max(initial=0)) + 1)
+    last_good = None
+    if loss:
+        earlier = loss.values[(loss.offsets < series.offsets[first]) & np.isfinite(loss.values) & (loss.values != 0)]
+        last_good = float(earlier[-1]) if len(earlier) else None
+    value = float(series.values[first])
+    return Streak(series.name, value, series.place(first), series.step(first), length, length >= needed, last_good)
+
+
+def _within(series: Series | None, start: int, end: int | None) -> Series | None:
+    if series is None or (end is None and series.offsets[-1] >= start):
+        return series
+    chosen = (series.offsets >= start) & (series.offsets < (np.inf if end is None else end))
+    return series.take(chosen) if chosen.any() else None

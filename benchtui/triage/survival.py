@@ -1,0 +1,110 @@
+"""Tells the errors that ended an attempt from those that it survived."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from benchtui.parsers.failures.model import Finding
+from benchtui.triage.attempts import Stretch
+
+_BUFFER_BYTES = 8192 + 512  # one stdout buffer can land after a traceback, and a line or two before it
+_RELAY_BYTES = 65536  # the buffers of several ranks, relayed by a launcher
+_EPISODE_LINES = 40  # of other output between two errors that belong together
+_EPISODE_BYTES = 32768  # the same, for bars, which redraw within one line
+_MENTION_LINES = 12  # after an error with no traceback, at the end of a log
+_WEAK_LINES = 3
+_OUTLIVED_LINES = 800  # after an uncaught exception that nothing confirms: it was a helper process's
+_SOUNDS_FINAL = re.compile(r"error|fail|fatal|critical|line \d+: ", re.I)
+
+
+class Suspects(NamedTuple):
+    live: list[Finding]  # of the episode in which the attempt ended
+    distant: list[Finding]  # tracebacks before that episode, with little or no progress since
+
+
+def confirms(finding: Finding) -> bool:
+    """Say whether this is the word of a launcher, a shell or a scheduler that the process has ended."""
+    rule = finding.rule
+    return rule.weight == "fatal" and (rule.role in ("verdict", "status", "stop") or rule.cause == "exit-code")
+
+
+def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> Suspects:
+    """`progress_elsewhere`: the steps are in another file, so that the end of this one proves nothing."""
+    findings = [finding for finding in stretch.findings if not finding.handled]
+    success = stretch.source.errors.success
+    if success and stretch.holds(success) and not any(map(confirms, findings)):
+        findings = [finding for finding in findings if finding.place.offset > success.offset]
+    if stretch.worked is not None:
+        findings = [finding for finding in findings if finding.end.offset >= stretch.worked]
+    stepped = stretch.stepped or 0
+    recent = [finding for finding in findings if finding.end.offset >= stepped - _RELAY_BYTES]
+    confirmed = any(confirms(finding) and finding.place.offset >= stepped for finding in recent)
+    open_ones = [
+        finding
+        for finding in recent
+        if finding.place.offset >= stepped or _precedes_buffer(finding, stretch, finished, confirmed)
+    ]
+    if finished:
+        open_ones = [finding for finding in open_ones if not _is_tidying(finding, stretch)]
+    live = _episode(open_ones, stretch, end_tells=not finished and not progress_elsewhere)
+    if not live:
+        return Suspects([], [])
+    earliest = stepped - _BUFFER_BYTES * confirmed
+    distant = [found for found in recent if found.frames and earliest <= found.end.offset < live[0].start.offset]
+    return Suspects(live, distant)
+
+
+def _precedes_buffer(finding: Finding, stretch: Stretch, finished: bool, confirmed: bool) -> bool:
+    """Say whether the steps after a fatal error are only buffered output that landed late."""
+    if finding.weight != "fatal" or (finished and not confirmed):
+        return False
+    after = (stretch.stepped or 0) - finding.end.offset
+    if confirms(finding):
+        first = stretch.first_print
+        return first is not None and first.line <= finding.end.line + _WEAK_LINES
+    return confirmed or (bool(finding.frames) and after <= _BUFFER_BYTES)
+
+
+def _is_tidying(finding: Finding, stretch: Stretch) -> bool:
+    """A script that has its results stops its server and its monitors."""
+    if finding.rule.name == "shell-report":
+        return finding.fields["signal"] in (
+            ("Terminated", "Killed") if stretch.source.bench.finished else ("Terminated",)
+        )
+    return finding.rule.name == "signal-received" or (finding.rule.role == "stop" and stretch.source.bench.finished)
+
+
+def _episode(findings: Sequence[Finding], stretch: Stretch, *, end_tells: bool) -> list[Finding]:
+    """Return all from the first anchor on, and the errors that lead up to it with no long gap."""
+    first = next((i for i, found in enumerate(findings) if _is_anchor(found, findings[-1], stretch, end_tells)), None)
+    if first is None:
+        return []
+    episode = list(reversed(findings[first:]))
+    testing = any(finding.rule.cause == "test-failure" for finding in episode)  # its reports are long
+    for finding in reversed(findings[:first]):
+        reach = _WEAK_LINES if finding.weight == "weak" else _EPISODE_LINES
+        following = episode[-1].start
+        near = following.line - finding.end.line <= reach and following.offset - finding.end.offset <= _EPISODE_BYTES
+        if near or testing:
+            episode.append(finding)
+    return episode[::-1]
+
+
+def _is_anchor(finding: Finding, last: Finding, stretch: Stretch, end_tells: bool) -> bool:
+    """Say whether an error is enough, with no other, to call the attempt failed."""
+    rule = finding.rule
+    if finding.weight == "fatal":
+        outlived = stretch.end.line - last.end.line > _OUTLIVED_LINES
+        return confirms(finding) or not finding.frames or not outlived or finding.rank is not None
+    if rule.role == "peer" and finding.weight != "weak" and last.rule.role == "teardown":
+        return True
+    lines_after = stretch.end.line - finding.end.line
+    if not end_tells or stretch.end.offset - finding.end.offset > _EPISODE_BYTES or rule.role == "teardown":
+        return False
+    if finding.weight == "weak":
+        is_plain = rule.cause == "unknown" or bool(finding.exception) or stretch.stepped is None
+        is_last_word = lines_after <= 1 and rule.role == "cause" and _SOUNDS_FINAL.search(finding.message) is not None
+        return is_plain and is_last_word
+    if finding.exception or finding.frames:
+        return lines_after <= _EPISODE_LINES
+    return lines_after <= _MENTION_LINES and (rule.role, rule.cause) != ("wrapper", "exception")

@@ -1,0 +1,55 @@
+"""Decides when the runs being waited for have ended, and how."""
+
+from collections.abc import Collection
+
+from benchtui.runs.model import Run, Snapshot
+
+_LINGER_S = 5  # for a process that has done its last step to save and exit, or to fail at that
+
+
+class Wait:
+    """Waits for the runs that are live, and for those that start meanwhile. With none live, it judges those there."""
+
+    def __init__(self, fail_on: Collection[str] = ()) -> None:
+        self._fail_on = fail_on
+        self._seen: set[str] | None = None  # files, since a run's key can change when files join
+        self._awaited: set[str] = set()
+        self.runs: tuple[Run, ...] = ()
+        self.is_reading = True
+
+    def update(self, snapshot: Snapshot, now: float) -> None:
+        self.is_reading = snapshot.searching or any(run.loading is not None for run in snapshot.runs)
+        for run in snapshot.runs:
+            is_new = self._seen is not None and self._seen.isdisjoint(run.files)
+            if is_new or (run.loading is None and _is_live(run, now)):
+                self._awaited.update(run.files)
+        if not self.is_reading:
+            self._seen = {file for run in snapshot.runs for file in run.files}
+        self.runs = tuple(run for run in snapshot.runs if not self._awaited or not self._awaited.isdisjoint(run.files))
+
+    @property
+    def vanished(self) -> list[str]:
+        """The awaited logs that are no longer there, if no run is left to stand for them."""
+        return [] if self.runs else sorted(self._awaited)
+
+    def pending(self, now: float) -> list[Run]:
+        return [run for run in self.runs if _is_live(run, now)]
+
+    def is_over(self, now: float) -> bool:
+        if self.is_reading or not (self.runs or self._awaited):
+            return False
+        return not self.pending(now) or any(map(self._gives_up_on, self.runs))
+
+    @property
+    def went_well(self) -> bool:
+        return bool(self.runs) and all(run.status == "finished" and not self._gives_up_on(run) for run in self.runs)
+
+    def _gives_up_on(self, run: Run) -> bool:
+        stalled = "stalled" in self._fail_on and run.status == "stalled"
+        return stalled or ("warning" in self._fail_on and bool(run.warnings))
+
+
+def _is_live(run: Run, now: float) -> bool:
+    if run.status == "finished":
+        return run.alive and now - run.updated < _LINGER_S
+    return run.status in ("running", "stalled") or (run.status == "failed" and not run.settled)

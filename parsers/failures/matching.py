@@ -1,0 +1,102 @@
+"""Finds the rule that a line falls under."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick
+
+from benchtui.parsers.failures.rules import Rule, built_in_rules, keyword
+
+EXCEPTION = Rule("exception", "cause", (), "exception", weight="weak")
+"""Stands for any exception that no rule knows."""
+LAST_WORDS = Rule("last-words", "cause", (), "unknown", weight="weak")
+"""Stands for any other line that calls itself an error."""
+
+_CACHED_LINES = 512  # an error that repeats is matched once
+_NO_SHAPE = str.maketrans("", "", "0123456789+- ")
+_TRACEBACK_PHRASES = (
+    "traceback (most recent call last",
+    '", line ',
+    "exception ignored",
+    "exception in thread",
+    "logging error",
+    "error in atexit",
+    "error executing job",
+    "terminated with the following error",
+    "(local_rank:",
+)
+_GENERAL_KEYWORDS = ("error", "exception", "fatal", "critical")
+# On a shape. Words must follow, so that a metric named "error" is refused.
+_MAY_BE_ERROR = re.compile(
+    r"[a-zA-Z](?:Error|Exception)(?:$|:(?![.,%]|e?$|nan|inf)|:$)|(?<![a-zA-Z])Exception:"
+    r"|(?:[Ee]rror:|ERROR|FATAL|CRITICAL|[Ff]atal:)[^A-Za-z.%]{0,4}[A-Za-z]{3}"
+)
+_CALLS_ITSELF_ERROR = re.compile(
+    r"(?:^|[\]:] |\d )(?:\[?(?:ERROR|FATAL|CRITICAL)\b[]:| -]*|(?:[Ee]rror|[Ff]atal): +)"
+    r"\S*[A-Za-z]{2}\S* +\S*[A-Za-z]{2}"
+    r"| - (?:ERROR|CRITICAL) - |\| (?:ERROR|CRITICAL) +\|"
+)
+_NOT_LAST_WORDS = re.compile(
+    r"wandb|slurmstepd|srun: |mlflow|comet|neptune|tensorboard|Lmod|^ERROR:root:code for", re.I
+)
+# What a library guesses about an error is not evidence.
+_GUESSES = re.compile(
+    r"There are some potential root causes|Some common causes|Possible (?:root )?[Cc]ause|Compile with `TORCH"
+    r"|This is typically caused|This could be caused by|This may indicate|This typically indicates"
+)
+_SOURCE_CODE = re.compile(
+    r"\s*(?:\d+[ :|]+|[>+]+ +)?(?:#(?![#\d])|raise [\w.]+(?:\(|$)|except\b.*:|assert |echo |def "
+    r"|class \w+[(:]|(?:el)?if .*:$"
+    r"|(?:print\w*|log(?:ger|ging)?\.\w+|with [\w.]+)\(|(?:from [\w.]+ )?import \w|\"[\w./ -]+\": |\{[\"']|Namespace\()"
+)
+
+
+class Match(NamedTuple):
+    rule: Rule
+    fields: Mapping[str, str]
+
+
+class Matcher:
+    def __init__(self, own_rules: tuple[Rule, ...]) -> None:
+        self._rules = (*own_rules, *built_in_rules())
+        self._own_count = len(own_rules)
+        owned = [(phrase, index) for index, rule in enumerate(self._rules) for phrase in rule.contains]
+        self._owners = [index for _, index in owned]
+        self._phrases = AhoCorasick([phrase for phrase, _ in owned])
+        telling = {phrase for phrase, index in owned if self._rules[index].role != "benign"} | {*_TRACEBACK_PHRASES}
+        self._shapes = AhoCorasick([phrase.translate(_NO_SHAPE) for phrase in telling])
+        self.keywords = frozenset(map(keyword, telling)) | {*_GENERAL_KEYWORDS}
+        self.match = lru_cache(_CACHED_LINES)(self._match)
+
+    def wants(self, text: str) -> bool:
+        shape = text.translate(_NO_SHAPE)
+        lower = shape.lower()
+        if "ncclinfo" in lower:  # by the thousand, and never an error
+            return False
+        return bool(self._shapes.find_matches_as_indexes(lower) or _MAY_BE_ERROR.search(shape))
+
+    def _match(self, text: str) -> Match | None:
+        if guesses := _GUESSES.search(text, 1):
+            text = text[: guesses.start()]
+        hits = self._phrases.find_matches_as_indexes(text.lower(), overlapping=True)
+        is_code = is_source_code(text)
+        for index in sorted({self._owners[hit[0]] for hit in hits}):
+            if is_code and index >= self._own_count:
+                break
+            if (fields := self._rules[index].extract(text)) is not None:
+                return Match(self._rules[index], fields)
+        if not is_code and _CALLS_ITSELF_ERROR.search(text) and not _NOT_LAST_WORDS.search(text):
+            return Match(LAST_WORDS, {})
+        return None
+
+
+def is_source_code(text: str) -> bool:
+    """Say whether a line is echoed source, a shell trace or data, whose words are not the program's own."""
+    return _SOURCE_CODE.match(text) is not None
+
+
+@lru_cache(8)
+def matcher_for(own_rules: tuple[Rule, ...]) -> Matcher:
+    return Matcher(own_rules)

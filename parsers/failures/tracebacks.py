@@ -1,0 +1,113 @@
+"""The grammar of Python's tracebacks, and of the lines around an error."""
+
+import re
+from typing import NamedTuple
+
+from benchtui.parsers.failures.model import Finding, Frame
+from benchtui.parsers.lines import Line
+
+HEADER = "Traceback (most recent call last"
+
+_FRAME = re.compile(r'File "(?P<path>[^"]+)", line (?P<line>\d{1,9})(?:, in (?P<function>\S+)|\s*$)')
+_DRAWN_FRAME = re.compile(  # rich and IPython
+    r"(?:│ |File )(?P<path>\S+\.py):(?P<line>\d{1,9}),? in (?P<function>[\w.<>]+)"
+)
+_KNOWN_CLASS = r"(?:[A-Za-z_]\w*\.(?:<locals>\.)?)*\w*(?:Error|Exception|Interrupt|ExceptionGroup)(?:_\w+|\(\w+\))?"
+_ANY_CLASS = r"(?:[A-Za-z_]\w*\.(?:<locals>\.)?)+(?:_?[A-Z]\w+|error|timeout|gaierror)|(?:[A-Z]+[a-z\d]+){2,8}"
+_ENDS_TRACEBACK = re.compile(rf"({_KNOWN_CLASS}|{_ANY_CLASS})(?<!Warning)(?::(?: |$)|\s*$)")
+_STARTS_LINE = re.compile(rf"(?:E {{2,}})?((?!Error\b){_KNOWN_CLASS})(?::(?: (?![-+]?[\d.]+(?:$|[%,e]| +[-|(]))|$)|$)")
+_WITHIN_LINE = re.compile(rf"(?<![\w.])((?!Error\b|Exception\b){_KNOWN_CLASS}): +[^\d\s]")
+_LINK = re.compile(
+    r"During handling of the above exception|The above exception was the direct cause|Original Traceback"
+    r"|The stack trace below excludes JAX"
+)
+_DEBRIS = re.compile(
+    r"\s|frame #|#\d+ |[-=*_~^\"]{3}|\[\d+\]:$|\[0x|[│╭╰]|\S+\(\S*\) ?\[0x|\S+ FAILED$|Failures:"
+    r"|Root Cause|\*\*\* |PC: @"
+    r"|\[\S+\] (?:\[ ?\d+\]|\*\*\*)|\[[^]]*\] logging\.cc|(?:Current )?[Tt]hread 0x"
+    r"|Extension modules|Stack trace|\[(?:New LWP|Thread|Inferior)"
+    r"|wandb: |E  |0x[0-9a-f]+ in |Exception raised from|Set the environment variable HYDRA"
+    r"|For simplicity, JAX|Last error:"
+)
+_LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|[/\\]lib(?:64)?[/\\]python\d|^<|\.pyx$|/bin/[\w-]+$")
+_ENTRY_POINTS = ("<module>", "_run_module_as_main")
+
+
+class Raised(NamedTuple):
+    """An exception's line."""
+
+    name: str
+    text: str  # from its class on
+    leads: bool  # nothing comes before it
+
+
+def parse_frame(line: Line) -> tuple[Frame, int] | None:
+    """Return a frame, and the column in which its traceback's exception will begin."""
+    if found := _FRAME.search(line.text):
+        margin = max(0, found.start() - 2)
+    elif found := _DRAWN_FRAME.match(line.text):
+        margin = 0
+    else:
+        return None
+    printed = line._replace(text=line.text[margin:])
+    return Frame(printed, found["path"], int(found["line"]), found["function"] or ""), margin
+
+
+def parse_exception(text: str, margin: int | None) -> Raised | None:
+    """Only at the margin of an open traceback can a class of any name be told from other output."""
+    if margin is not None and (found := _ENDS_TRACEBACK.match(text, margin)):
+        return Raised(found[1], text[margin:], True)
+    if "Error" not in text and "Exception" not in text and "Interrupt" not in text:
+        return None
+    if found := _STARTS_LINE.match(text):
+        return Raised(found[1], text[found.start(1) :], True)
+    found = _WITHIN_LINE.search(text)
+    return Raised(found[1], text[found.start() :], False) if found else None
+
+
+def is_link(text: str) -> bool:
+    return _LINK.search(text) is not None
+
+
+def is_debris(text: str) -> bool:
+    """Say whether a line is of the kinds that trail an error: native frames, summaries, footers."""
+    return _DEBRIS.match(text) is not None
+
+
+def is_library(frame: Frame) -> bool:
+    return _LIBRARY.search(frame.path) is not None
+
+
+def reaches_top(frames: tuple[Frame, ...]) -> bool:
+    """Say whether nothing caught the exception. A library's own `<module>` is an import that someone guarded."""
+    if not frames:
+        return False
+    first = frames[0]
+    return first.function in _ENTRY_POINTS and not (first.path.endswith("__init__.py") and is_library(first))
+
+
+def join_chain(first: Finding, second: Finding) -> Finding:
+    """Keep the first exception that has a specific cause, since the last is often failed clean-up."""
+    yields = first.rule.role != "stop" and _telling(second) > _telling(first)
+    root, other = (second, first) if yields else (first, second)
+    return root._replace(
+        start=first.start,
+        end=second.end,
+        script=second.script,
+        rank=other.rank if root.rank is None else root.rank,
+        weight="fatal" if first.weight == "fatal" else second.weight,
+        handled=first.handled,
+        overrides=first.overrides,
+        outcome=Line(second.place.line, second.place.offset, second.message) if root is first else None,
+    )
+
+
+def _telling(finding: Finding) -> int:
+    rule = finding.rule
+    if rule.role == "wrapper" or " in DataLoader worker process" in finding.message:
+        return 0
+    if rule.role == "status":
+        return 1
+    if rule.cause == "exception":
+        return 2
+    return 4 if rule.role == "cause" and not rule.vague else 3
