@@ -11,9 +11,10 @@ from benchtui.plot.heading import marker_of
 from benchtui.plot.model import Curve, Span, Window
 from benchtui.plot.scale import Scale
 from benchtui.plot.symbols import Symbols
-from benchtui.plot.trace import DOTS_ACROSS, Trace, dot_column, in_view
+from benchtui.plot.trace import DOTS_ACROSS, Cells, Trace, dot_column, in_view
 
 MARKER_SPACING = 30
+RUN_OF_COLOUR = 2  # cells, where curves coincide
 SPARSE_CELLS = 5
 """A curve whose points are this many cells apart is not smoothed, and shows its marker at each."""
 
@@ -38,15 +39,27 @@ class Area:
     def draw_curves(self, curves: Sequence[Curve], smoothing: int) -> list[Span]:
         """Return notes on what was flagged."""
         traced = [(curve, Trace.of(curve, self.window, self._dots, log=self.scale.log)) for curve in curves]
-        smoothed = [(curve, trace) for curve, trace in traced if smoothing and not self._is_sparse(trace)]
-        for _, trace in smoothed:
-            self.canvas.paint(self.left, trace.raw(self.scale), self._glyphs.dots, "faint")
-        for curve, trace in traced:
-            cells = trace.smooth(self.scale, smoothing) if (curve, trace) in smoothed else trace.raw(self.scale)
-            self.canvas.paint(self.left, cells, self._glyphs.dots, curve.ink)
+        lines = [self._line(trace, smoothing) for _, trace in traced]
+        self._paint_together([curve.ink for curve in curves], np.array(lines))
         for number, (curve, trace) in enumerate(traced):
             self._stamp(curve, trace, smoothing, (number + 1) / (len(traced) + 1), alone=len(traced) <= 2)
         return [*self._flag_gaps(traced), *self._flag_off_scale(traced)]
+
+    def _line(self, trace: Trace, smoothing: int) -> Cells:
+        """Return a curve's line. Where that is a mean, the raw points are painted faintly behind it."""
+        is_smoothed = smoothing and not self._is_sparse(trace)
+        if not (is_smoothed or trace.is_a_band(self.scale)):
+            return trace.raw(self.scale)
+        self.canvas.paint(self.left, trace.raw(self.scale), self._glyphs.dots, "faint")
+        return trace.smooth(self.scale, smoothing) if is_smoothed else trace.spine(self.scale)
+
+    def _paint_together(self, inks: Sequence[str], lines: Cells) -> None:
+        """A cell keeps every curve's dots, but has one colour: that of the curve with most, or each by turns."""
+        weights = np.unpackbits(lines[..., None], axis=-1).sum(axis=-1, dtype=int) * len(inks)
+        turns = (np.arange(len(inks))[:, None, None] + np.arange(self.columns) // RUN_OF_COLOUR) % len(inks)
+        owners, dots = np.argmax(weights + turns, axis=0), np.bitwise_or.reduce(lines)
+        for number, ink in enumerate(inks):
+            self.canvas.paint(self.left, dots * (owners == number), self._glyphs.dots, ink)
 
     def _is_sparse(self, trace: Trace) -> bool:
         return int(trace.inside.sum()) <= self.columns // SPARSE_CELLS
@@ -63,7 +76,8 @@ class Area:
             count = max(1, int(np.ptp(trace.columns[chosen])) // (MARKER_SPACING * DOTS_ACROSS))
             chosen = chosen[((np.arange(count) + phase) / count * len(chosen)).astype(int)]
         for index in chosen:
-            self._flag(self.scale.rows - 1 - int(heights[index]), trace.columns[index : index + 1], marker, curve.ink)
+            row = self.scale.rows - 1 - int(heights[index])
+            self._flag(row, trace.columns[index : index + 1], marker, f"bold {curve.ink}")
 
     def _flag(self, row: int, dot_columns: Floats | Ints, glyph: str, ink: str) -> None:
         for dot in dot_columns.astype(int).tolist():

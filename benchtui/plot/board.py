@@ -91,7 +91,8 @@ class Board:
         """Move by one point, or by one of the chart's columns. The cursor first appears at the end it leaves from."""
         start, end = self.window or self.span
         if self.cursor is None:
-            self.put_cursor(cursor.nearest(self.plot.curves, start if direction > 0 else end))
+            read_at = end if self.plot.read_at is None or self.window else self.plot.read_at
+            self.put_cursor(cursor.nearest(self.plot.curves, start if direction > 0 else read_at))
         elif columns and end > start:
             self.put_cursor(cursor.stride(self.plot.curves, self.cursor, direction, (end - start) / columns))
         else:

@@ -7,8 +7,7 @@ import numpy as np
 from benchtui.parsers.series import Floats, Ints
 
 MIN_POINTS_FOR_WILD = 6
-WILD_SHARE = 0.01
-"""The share of a series, at its start, that may be left off the scale."""
+POINTS_PER_WILD_POINT = 100
 WILD_SPANS = 3.0
 """A first point is wild when it lies this many times the range of the rest beyond that range."""
 
@@ -20,6 +19,12 @@ class Buckets(NamedTuple):
     high: Floats
     mean: Floats
     unusable: Ints  # how many
+
+
+class SplitExtent(NamedTuple):
+    wild: int  # how many of the first points
+    tame: tuple[float, float] | None  # the extent without them
+    whole: tuple[float, float] | None
 
 
 def reduce(values: Floats, starts: Ints, *, positive: bool = False) -> Buckets:
@@ -48,16 +53,15 @@ def extent(values: Floats, *, positive: bool = False) -> tuple[float, float] | N
     return extent(values[np.isfinite(values) & (values > 0) if positive else np.isfinite(values)])
 
 
-def wild_start(values: Floats) -> int:
-    """Return how many of the first points would flatten all the others, as a compile step's time does."""
-    if len(values) < MIN_POINTS_FOR_WILD:
-        return 0
-    head = max(1 if len(values) < 2 * MIN_POINTS_FOR_WILD else 2, int(len(values) * WILD_SHARE))
-    low, high = extent(values[head:]) or (0.0, 0.0)
-    if low == high:
-        return 0
-    reach = WILD_SPANS * (high - low)
-    first = values[:head]
-    wild = np.isfinite(first) & ((first > high + reach) | (first < low - reach))
+def split_extent(values: Floats, *, is_start: bool = True) -> SplitExtent:
+    """Find the first points that would flatten all the others, as the time of a step that compiles does."""
+    head = max(len(values) // POINTS_PER_WILD_POINT, min(2, len(values) // MIN_POINTS_FOR_WILD)) if is_start else 0
+    first, rest = values[:head], extent(values[head:])
+    whole = extent(np.append(first, rest or ()))
+    if not head or rest is None or rest[0] == rest[1]:
+        return SplitExtent(0, whole, whole)
+    reach = WILD_SPANS * (rest[1] - rest[0])
+    is_wild = np.isfinite(first) & ((first > rest[1] + reach) | (first < rest[0] - reach))
     # A spike that follows an ordinary first point is an event, and stays on the scale.
-    return int(np.flatnonzero(wild)[-1]) + 1 if wild[0] else 0
+    wild = int(np.flatnonzero(is_wild)[-1]) + 1 if is_wild[0] else 0
+    return SplitExtent(wild, extent(np.append(first[wild:], rest)), whole)

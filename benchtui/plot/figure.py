@@ -1,7 +1,7 @@
 """Draws a plot: its heading, its axes and its cursor."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from benchtui.parsers.series import Floats
 from benchtui.plot import buckets, ticks
@@ -54,8 +54,7 @@ class Figure:
             for row in range(area.scale.rows):
                 if canvas.is_blank(row, cell, cell + 1):
                     canvas.write(row, cell, self._glyphs.cursor, "cursor")
-            canvas.write(area.scale.rows + 1, cell - 1, f" {self._glyphs.above} ", "cursor")
-            _clear_cut_labels(canvas, area.scale.rows + 1, cell)
+            _write_over_labels(canvas, area.scale.rows + 1, cell, ticks.exact(cursor, self._plot.axis))
         return Picture((top, *canvas.rows()), area.left, area.columns, area.window)
 
     def _draw_axes(self, area: Area) -> None:
@@ -79,10 +78,11 @@ class Figure:
                     canvas.write(rows, cell, glyph, kind)
 
 
-def _clear_cut_labels(canvas: Canvas, row: int, cell: int) -> None:
-    """What the cursor leaves of a label would read as another number."""
-    for direction in (-1, 1):
-        column = cell + 2 * direction
+def _write_over_labels(canvas: Canvas, row: int, middle: int, text: str) -> None:
+    start = min(middle - len(text) // 2, canvas.width - len(text))
+    canvas.write(row, start - 1, f" {text} ", "reading")
+    # What was left of a label would read as another number.
+    for column, direction in ((start - 2, -1), (start + len(text) + 1, 1)):
         while not canvas.is_blank(row, column, column + 1):
             canvas.write(row, column, " ", "text")
             column += direction
@@ -98,18 +98,24 @@ def _rounded(span: Window) -> Window:
 
 
 def _choose_scale(curves: Sequence[Curve], window: Window, view: View, rows: int) -> tuple[Scale, list[Span]]:
-    pieces = [_on_scale(curve, window, skip_wild=not (view.log or view.whole_range)) for curve in curves]
-    for log in (True, False) if view.log else (False,):
-        extents = [extent for values in pieces if (extent := buckets.extent(values, positive=log))]
-        if extents:
-            scale = fit(min(low for low, _ in extents), max(high for _, high in extents), rows, log=log)
-            return scale, [Span("log" if log else "linear: none above 0", "label")] if view.log else []
-    return Scale(rows, 1.0, 0.0, False, {}), []
+    if view.log and (positive := _joined(buckets.extent(_shown(one, window), positive=True) for one in curves)):
+        return fit(*positive, rows, log=True), [Span("log", "label")]
+    notes = [Span("linear: none above 0", "label")] if view.log else []
+    parts = [buckets.split_extent(_shown(one, window), is_start=one.x[0] >= window[0]) for one in curves]
+    tame, whole = _joined(part.tame for part in parts), _joined(part.whole for part in parts)
+    if whole is None:
+        return Scale(rows, 1.0, 0.0, False, {}), []
+    # A point that is wild for its own curve may be ordinary among the others.
+    is_flattened = tame and (tame[1] - tame[0]) * buckets.WILD_SPANS < whole[1] - whole[0] and not view.whole_range
+    return fit(*(tame if tame and is_flattened else whole), rows), notes
 
 
-def _on_scale(curve: Curve, window: Window, *, skip_wild: bool) -> Floats:
+def _joined(extents: Iterable[Window | None]) -> Window | None:
+    known = [extent for extent in extents if extent]
+    return (min(low for low, _ in known), max(high for _, high in known)) if known else None
+
+
+def _shown(curve: Curve, window: Window) -> Floats:
     shown = in_view(curve, window)
-    values = curve.y[shown]
-    if not len(values) and 0 < shown.start < len(curve.y):  # the line crosses the view between two points
-        return curve.y[shown.start - 1 : shown.start + 1]
-    return values[buckets.wild_start(values) :] if skip_wild and shown.start == 0 else values
+    crosses = shown.start == shown.stop and 0 < shown.start < len(curve.y)  # the view lies between two points
+    return curve.y[shown.start - 1 : shown.start + 1] if crosses else curve.y[shown]

@@ -17,6 +17,7 @@ def heading(plot: Plot, cursor: float | None, notes: Sequence[Span], width: int,
     cursor = plot.read_at if cursor is None else cursor
     own = [curve for curve in plot.curves[:1] if curve.label == plot.title or not curve.marker]
     value = [Span(f" {_value(curve, cursor)}", curve.ink) for curve in own]
+    value = value if width_of(value) < width else []
     title = Span(shorten(clean(plot.title), width - width_of(value), glyphs.ellipsis), "title")
     left, right = [title, *value], [span for note in notes for span in (_GAP, note)]
     while right and width_of(left + right) > width:

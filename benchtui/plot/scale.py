@@ -58,9 +58,12 @@ def _alone(value: float) -> str:
 def _on_round_rows(low: float, high: float, rows: int) -> Scale | None:
     """Find the tightest scale whose ticks are round, evenly spaced and exactly in the middle of their rows."""
     least = high / rows - low / rows
-    spacings = (1, 2, 3, 4) if rows < 6 else (2, 3, 4, 5) if rows < 16 else (3, 4, 5, 6, 7, 8)
-    steps = itertools.islice(ticks.round_steps(least), 6)
-    for unit, spacing, step in sorted((step / spacing, spacing, step) for step in steps for spacing in spacings):
+    spacings = (1, 2, 3, 4) if rows < 8 else (2, 3, 4, 5) if rows < 16 else (3, 4, 5, 6, 7, 8)
+    steps = itertools.islice(ticks.round_steps(least, (1, 2, 2.5, 5)), 8)
+    for step, spacing in sorted(
+        itertools.product(steps, spacings), key=lambda choice: _cost(choice[0], choice[1], rows)
+    ):
+        unit = step / spacing
         first, last = math.floor(low / unit + 0.5), math.floor(high / unit + 0.5)
         spare = rows - (last - first + 1)
         if spare < 0:
@@ -74,9 +77,21 @@ def _on_round_rows(low: float, high: float, rows: int) -> Scale | None:
     return None
 
 
+def _cost(step: float, spacing: int, rows: int) -> float:
+    """A tight scale is worth a label on every row, or steps of 2.5, only if it is much tighter."""
+    return step / spacing * (1.3 if spacing == 1 and rows > 3 else 1) * (1.15 if f"{step:e}".startswith("2.5") else 1)
+
+
 def _end_to_end(low: float, high: float, rows: int) -> Scale:
     unit = min(high / max(rows - 1, 0.5) - low / max(rows - 1, 0.5), sys.float_info.max)
-    return Scale(rows, unit, low / unit, False, {0: _alone(low), rows - 1: _alone(high)})
+    return Scale(rows, unit, low / unit, False, _end_labels(low, high, rows))
+
+
+def _end_labels(low: float, high: float, rows: int) -> dict[int, str]:
+    if high / 2 - low / 2 > max(-low, high) / 4:
+        return {0: _alone(low), rows - 1: _alone(high)}
+    step = 10.0 ** math.floor(math.log10((high - low) / rows / 2))
+    return dict(zip((0, rows - 1), ticks.labels((low, high), step), strict=True))
 
 
 def _logarithmic(low: float, high: float, rows: int) -> Scale:
@@ -88,7 +103,7 @@ def _logarithmic(low: float, high: float, rows: int) -> Scale:
         if 0 <= row < rows and not labels.keys() & {row - 1, row, row + 1}:
             labels[row] = text
     if len(labels) < 2:
-        labels = {0: _alone(low), rows - 1: _alone(high)}
+        labels = _end_labels(low, high, rows)
     return Scale(rows, unit, start / unit, True, labels)
 
 

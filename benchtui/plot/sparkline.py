@@ -17,7 +17,7 @@ def sparkline(values: Floats, width: int, *, ascii_only: bool = False) -> str:
     cells = min(width, len(values))
     if cells <= 0:
         return ""
-    wild = buckets.wild_start(values)
+    wild = buckets.split_extent(values).wild
     if wild and cells > 1:  # the wild points get the first cell, and no say in the scale
         rest = _heights(values[wild:], min(cells - 1, len(values) - wild))
         shown = np.concatenate((values[:1], rest))

@@ -14,10 +14,10 @@ _BRAILLE = 0x2800
 class Symbols(NamedTuple):
     dots: str  # a character for each set of dots
     marks: Mapping[MarkKind, str]  # the gravest last
-    levels: str = "▁▂▃▄▅▆▇█"  # of a sparkline
+    levels: str = "▁▂▃▄▅▆▇"  # of a sparkline; a full block would run into the line above
     gap: str = "×"
-    above: str = "▲"  # a point off the scale
-    below: str = "▼"
+    above: str = "↑"  # a point off the scale
+    below: str = "↓"
     point: str = "●"
     line: str = "━"  # stands for a curve in a legend
     cursor: str = "│"
@@ -34,7 +34,7 @@ def symbols(ascii_only: bool) -> Symbols:
     if not ascii_only:
         return Symbols(
             dots=" " + "".join(chr(_BRAILLE + bits) for bits in range(1, 256)),
-            marks={"checkpoint": "◆", "restart": "↻", "warning": "!", "failure": "✗"},
+            marks={"checkpoint": "◆", "restart": "↻", "warning": "▲", "failure": "✗"},
         )
     return Symbols(
         dots="".join(map(_nearest_ascii, range(256))),

@@ -12,10 +12,10 @@ _DAY = 86400
 _SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
-def round_steps(least: float) -> Iterator[float]:
-    """Yield 1, 2 and 5 times the powers of ten, from `least` up."""
+def round_steps(least: float, digits: Sequence[float] = (1, 2, 5)) -> Iterator[float]:
+    """Yield the digits times the powers of ten, from `least` up."""
     for exponent in range(math.floor(math.log10(least)), 309):
-        for digit in (1, 2, 5):
+        for digit in digits:
             step = float(f"{digit}e{exponent}")
             if least <= step < math.inf:
                 yield step
@@ -28,10 +28,13 @@ def multiples(step: float, low: float, high: float) -> list[float]:
 def labels(values: Sequence[float], step: float) -> list[str]:
     """Write multiples of `step` alike, with just the digits that tell them apart."""
     size = max(map(abs, values), default=0.0)
-    last_digit = math.floor(math.log10(step) + 1e-9)
+    digits, exponent = f"{step:.1e}".split("e")
+    last_digit = int(exponent) - (not digits.endswith("0"))
     if size and not 1e-2 <= size < 1e15:
         return [_scientific(value, last_digit) for value in values]
-    unit, suffix = next((pair for pair in _SUFFIXES if size >= max(pair[0], 1e4) and step >= pair[0] / 10), (1.0, ""))
+    unit, suffix = next(
+        (pair for pair in _SUFFIXES if size >= max(pair[0], 1e4) and 10 ** (last_digit + 1) >= pair[0]), (1.0, "")
+    )
     places = max(0, round(math.log10(unit)) - last_digit)
     return [f"{value / unit:,.{places}f}{suffix}" if value else "0" for value in values]
 
@@ -61,6 +64,10 @@ def _x_steps(least: float, axis: Axis) -> Iterator[float]:
         yield from (days * _DAY for days in round_steps(max(1.0, least / _DAY)))
     else:
         yield from round_steps(least)
+
+
+def exact(x: float, axis: Axis) -> str:
+    return elapsed(x) if axis == "seconds" else f"{x:,.12g}"
 
 
 def elapsed(seconds: float) -> str:

@@ -14,6 +14,9 @@ from benchtui.plot.symbols import DOT_BITS
 DOTS_ACROSS, DOTS_DOWN = 2, 4
 SMOOTHING = (0.0, 0.02, 0.05, 0.12)
 """For each level, the share of the points in view that is averaged on either side of a point."""
+BAND_POINTS, BAND_ROWS = 3, 1.0
+"""With this many points to a column, and this much noise, a line would be a solid wall."""
+SPIKE_FACTOR = 2.5
 
 Cells = NDArray[np.uint8]
 
@@ -43,6 +46,7 @@ class Trace:
     last: Floats
     figures: buckets.Buckets
     width: int
+    points: int
 
     @classmethod
     def of(cls, curve: Curve, window: Window, width: int, *, log: bool) -> "Trace":
@@ -56,7 +60,7 @@ class Trace:
         beyond = dot_column(curve.x[starts].astype(float), window, width)
         columns = np.where(columns < 0, np.minimum(beyond, -1), np.where(columns < width, columns, beyond + 1))
         figures = buckets.reduce(curve.y[begin:end], starts - begin, positive=log)
-        return cls(columns, curve.y[starts], curve.y[stops - 1], figures, width)
+        return cls(columns, curve.y[starts], curve.y[stops - 1], figures, width, end - begin)
 
     @property
     def inside(self) -> NDArray[np.bool_]:
@@ -65,6 +69,20 @@ class Trace:
     def raw(self, scale: Scale) -> Cells:
         ends = (self.first, self.last, self.figures.low, self.figures.high)
         return self._cells(scale.rows, *map(scale.position, ends))
+
+    def is_a_band(self, scale: Scale) -> bool:
+        return self.points >= BAND_POINTS * len(self.columns) and self._usual_spread(scale) > BAND_ROWS
+
+    def _usual_spread(self, scale: Scale) -> float:
+        spreads = scale.position(self.figures.high) - scale.position(self.figures.low)
+        return float(np.median(np.nan_to_num(spreads)))
+
+    def spine(self, scale: Scale) -> Cells:
+        """Return the line through the middle of a band, with the spikes and dips that stand clear of it."""
+        middle, low, high = self.middle(scale, 1), *map(scale.position, (self.figures.low, self.figures.high))
+        reach = SPIKE_FACTOR / 2 * self._usual_spread(scale)
+        low, high = np.where(middle - low > reach, low, middle), np.where(high - middle > reach, high, middle)
+        return self._cells(scale.rows, middle, middle, low, high)
 
     def middle(self, scale: Scale, smoothing: int = 0) -> Floats:
         """Return each column's mean height, averaged with its neighbours' at a level of smoothing."""

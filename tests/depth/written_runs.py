@@ -98,5 +98,12 @@ def _run_out_of_memory(log: Log, step: int) -> Failure:
         log.say(f"[rank{rank}]: waiting for a peer that has gone")
     headline = f"GPU out of memory on rank 3, after step {step:,}"
     return Failure(
-        "gpu-oom", evidence[1].place, OOM, headline, advice="Lower the batch size.", evidence=evidence, rank=3, step=step
+        "gpu-oom",
+        evidence[1].place,
+        OOM,
+        headline,
+        advice="Lower the batch size.",
+        evidence=evidence,
+        rank=3,
+        step=step,
     )

@@ -82,11 +82,13 @@ class BoardView(Painted, can_focus=True):
             return [Text(), Text(f"  {reason}", "muted")]
         below = self.readout(look, width, height)
         charts = self._tiles.paint(self.board, look, width, height - 1, len(below))
-        return [*charts, rule(self._position(look), width, self._state()), *below]
+        position, state = self._position(look), self._state()
+        crowded = self.board.cursor is not None and position.cell_len + state.cell_len + len("─  ─  ─") > width
+        return [*charts, rule(position, width, None if crowded else state), *below]
 
     def where(self, x: float) -> str:
         plot = self.board.plot
-        return f"at {ticks.elapsed(x)}" if plot.axis == "seconds" else f"{plot.x_label} {x:,.10g}"
+        return f"{plot.x_label} {ticks.exact(x, plot.axis)}"
 
     def resting_position(self, look: Look) -> Text:
         """Return what the rule says while there is no cursor: a key to the marks on the axis."""

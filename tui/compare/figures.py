@@ -68,7 +68,7 @@ class FiguresPane(Pane):
         self.table: Table[Figures] = Table(key=lambda row: row.name)
         self.table.empty = [Text("These runs have no metrics and no results.", "muted")]
         self._caption = Caption()
-        super().__init__(self.table, self._caption)
+        super().__init__(self.table, above=[self._caption])
         self._comparison = comparison
         self._step: float | None = None
         self._measure: Measure = "value"

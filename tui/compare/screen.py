@@ -13,6 +13,7 @@ from benchtui.tui.compare.figures import FiguresPane, run_titles
 from benchtui.tui.run.charts import ChartsPane
 from benchtui.tui.run.settings import SettingsPane
 from benchtui.tui.run.tabbed import TabbedScreen, successor
+from benchtui.tui.table import Table
 
 CHARTS, FIGURES, SET_UP = "Charts", "Figures", "Set-up"
 
@@ -42,6 +43,13 @@ class CompareScreen(TabbedScreen):
             notes.append(Text(f"{wording.plural(differing, 'setting')} differ{'s' * (differing == 1)}"))
             notes.append(Text(f"{comparison.settings_alike:,} alike", "muted"))
         return wording.plural(count, "run") if count == self._given else f"{count} of {self._given} runs", notes
+
+    def on_table_chosen(self, event: Table.Chosen) -> None:
+        """Enter on a metric's figures leads to its chart."""
+        board, row = self.charts.view.board, self.figures.table.current
+        if row and row.name in board.titles:
+            board.choose(board.titles.index(row.name))
+            self.turn_to(CHARTS)
 
     def update_pane(self) -> None:
         if self.tab == CHARTS:

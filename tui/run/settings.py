@@ -1,9 +1,11 @@
 """The Set-up tab: settings, searchable, with a column for each run."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.text import Text
+from textual.binding import Binding, BindingType
 
 from benchtui.parsers.lines import Value
 from benchtui.plot.comparison import Setting
@@ -13,6 +15,7 @@ from benchtui.tui.table import Column, Table
 from benchtui.tui.text import plain, shorten
 
 MIN_WIDTH = 14
+MOST_SHOWN = 600
 
 
 def setting_text(value: Value) -> str:
@@ -26,11 +29,21 @@ def setting_cell(row: Setting, number: int, width: int) -> Text:
     return Text(shorten(setting_text(value), width), role)
 
 
-class SettingsPane(FilteredPane):
-    """Enter copies a row, since a long value may not fit."""
+class SettingsTable(Table[Setting]):
+    KEYS_TITLE = "Set-up"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,y", "copy", "copy", tooltip="Copy the setting, and show all of a long value")
+    ]
 
+    def action_copy(self) -> None:
+        if row := self.current:
+            text = f"{setting_text(row.key)} = {' | '.join(map(setting_text, row.values))}"
+            self.post_message(Copy(text, f"“{shorten(text, MOST_SHOWN)}”"))
+
+
+class SettingsPane(FilteredPane):
     def __init__(self, empty: str) -> None:
-        self.table: Table[Setting] = Table(key=lambda row: row.key)
+        self.table = SettingsTable(key=lambda row: row.key)
         super().__init__(self.table, "part of a name or a value")
         self._empty = empty
         self._shown: tuple[Sequence[str], Sequence[Setting]] | None = None
@@ -48,13 +61,6 @@ class SettingsPane(FilteredPane):
         self.table.empty = [Text("No setting matches the filter." if rows else self._empty, "muted")]
         self.table.set_rows(kept)
         self.bar.show_count(len(kept), len(rows))
-
-    def on_table_chosen(self, event: Table.Chosen) -> None:
-        event.stop()
-        if row := self.table.current:
-            self.post_message(
-                Copy(f"{setting_text(row.key)} = {' | '.join(map(setting_text, row.values))}", "the setting")
-            )
 
 
 def _no_field(_: str) -> None:

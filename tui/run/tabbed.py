@@ -32,8 +32,8 @@ class Pane(Vertical):
 
     DEFAULT_CSS = "Pane { height: 1fr; }"
 
-    def __init__(self, main: Widget, *others: Widget) -> None:
-        super().__init__(main, *others)
+    def __init__(self, main: Widget, *below: Widget, above: Sequence[Widget] = ()) -> None:
+        super().__init__(*above, main, *below)
         self.main = main
 
     def step_back(self) -> bool:
