@@ -22,7 +22,12 @@ STANDARD = (*MODEL, *MACHINE, "test", "depth", "batch", *CHOICES, "tags", "speed
 _ALIASES = {
     **TABLE_NAMES,
     **dict.fromkeys(("t/s", "tps", "mean", "tok/s"), "speed"),
-    "environment": "env", "params_b": "params", "size_gib": "size", "file": "run", "log": "run", "cause": "status",
+    "environment": "env",
+    "params_b": "params",
+    "size_gib": "size",
+    "file": "run",
+    "log": "run",
+    "cause": "status",
 }
 _RESTATED_TAG = re.compile(r"fa[01]|longctx\d+|ub\d+|curve-\w+")  # the table says these too
 _DEPTH_TAG = re.compile(r"longctx(\d{1,9})")

@@ -11,6 +11,8 @@ from benchtui.errors import InputError
 from benchtui.parsers.lines import Value
 from benchtui.query import Query, Term
 
+EVERYTHING = Query()
+
 # These fields are already in billions and GiB.
 _UNIT = re.compile(r"(\bparams(?:_b)?[<>=!:]+[\d.]+)b\b|(\bsize(?:_gib)?[<>=!:]+[\d.]+)g(?:i?b)?\b", re.I)
 _WHOLE_VALUES = ("quant",)  # so that quant:Q4_K_M does not find IQ4_K_M, nor quant:F16 BF16
@@ -61,3 +63,11 @@ def known_field(name: str, rows: Sequence[Row], flag: str) -> str:
     near = difflib.get_close_matches(name.lower(), names, 1)
     hint = f"did you mean {near[0]}?" if near else f"the fields are {', '.join(names)}"
     raise InputError(f"{flag}: no field is called {name}; {hint}")
+
+
+def axis_choices(rows: Sequence[Row]) -> list[tuple[str, int]]:
+    """Return the fields that can be a matrix's axis, each with its number of values. Those with several come first."""
+    measured = [row.fields for row in rows if row.result] or [row.fields for row in rows]
+    names = (name for name in (*STANDARD, *setting_names(measured)) if name not in ("speed", "std", "status", "tags"))
+    counts = [(name, len({fields[name] for fields in measured} - {None})) for name in names]
+    return sorted((each for each in counts if each[1]), key=lambda each: each[1] == 1)

@@ -1,0 +1,128 @@
+"""Speed against context depth, batch size and the like: one line for each configuration."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from benchtui.bench.catalog import Row
+from benchtui.bench.fields import CHOICES, MACHINE, Key, describe, setting_names, varying
+from benchtui.bench.pool import Pool, pool
+from benchtui.ordering import natural, sort_rows
+from benchtui.parsers.bench.workloads import workload
+
+AXES = {
+    "depth": "context depth",
+    "batch": "batch size",
+    "concurrency": "concurrency",
+    "request_rate": "request rate",
+    "length": "tokens",
+    "n_ubatch": "n_ubatch",
+    "n_batch": "n_batch",
+    "threads": "threads",
+    "ngl": "GPU layers",
+    "n_cpu_moe": "n_cpu_moe",
+}
+"""The fields that can be the x axis, and their titles."""
+
+_LENGTH = re.compile(r"(pp|tg)(\d{1,9})")
+_TRAITS = ("size", *MACHINE[1:])
+
+
+class Point(NamedTuple):
+    x: float
+    pool: Pool
+    row: Row
+
+
+class Trace(NamedTuple):
+    label: str
+    points: tuple[Point, ...]  # at least two, from left to right
+
+    def at(self, x: float) -> float | None:
+        return next((point.pool.mean for point in self.points if point.x == x), None)
+
+    @property
+    def change(self) -> float | None:
+        """The last speed over the first."""
+        first, last = self.points[0].pool.mean, self.points[-1].pool.mean
+        return last / first if first > 0 else None
+
+
+class Curves(NamedTuple):
+    test: str  # what is left of its name without the axis
+    axis: str
+    traces: tuple[Trace, ...]
+
+    @property
+    def xs(self) -> list[float]:
+        return sorted({point.x for trace in self.traces for point in trace.points})
+
+    @property
+    def title(self) -> str:
+        return f"{self.test} by {AXES[self.axis]}"
+
+
+def find_curves(rows: Sequence[Row]) -> list[Curves]:
+    measured = [row for row in rows if row.result]
+    fields = [row.fields for row in measured]
+    differing = varying(fields, ("model", "env", *CHOICES, *setting_names(fields)))
+    swept = {*varying(fields, AXES), *(("length",) if varying(fields, ("test",)) else ())}
+    found = []
+    for axis in (axis for axis in AXES if axis in swept):
+        by_test: dict[str, list[tuple[float, Row]]] = defaultdict(list)
+        for row in measured:
+            if placed := _place(row, axis):
+                by_test[placed[0]].append((placed[1], row))
+        names = [name for name in differing if name != axis]
+        for test in sorted(by_test, key=natural):
+            if traces := _traces(by_test[test], names):
+                found.append(Curves(test, axis, traces))
+    return found
+
+
+def _place(row: Row, axis: str) -> tuple[str, float] | None:
+    """Return the test that a row belongs to along this axis, and its x."""
+    test = str(row.fields["test"])
+    base, depth, batch = workload(test)
+    x = row.fields[axis]
+    if axis == "length":
+        length = _LENGTH.fullmatch(base)
+        return (length[1] + test[len(base) :], float(length[2])) if length else None
+    if not isinstance(x, int | float) or not 0 <= x < float("inf"):
+        return None
+    if axis == "depth":
+        return base + (f" b{batch}" if batch else ""), x
+    return (base + (f" @ d{depth}" if depth else "") if axis == "batch" else test), x
+
+
+def _traces(points: Sequence[tuple[float, Row]], names: Sequence[str]) -> tuple[Trace, ...]:
+    if len({x for x, _ in points}) < 2:
+        return ()
+    groups: dict[Key, list[tuple[float, Row]]] = defaultdict(list)
+    for x, row in points:
+        groups[row.fields.key(names)].append((x, row))
+    lines = [line for group in groups.values() for line in _lines(group) if len(line) > 1]
+    firsts = [line[0].row.fields for line in lines]
+    told = varying(firsts, names)
+    namesakes = len({fields.key(told) for fields in firsts}) < len(firsts)
+    told += varying(firsts, _TRAITS) if namesakes else []
+    told = told or ["model", "env"]
+    traces = (
+        Trace(describe(fields, told) or str(fields["run"]), line) for fields, line in zip(firsts, lines, strict=True)
+    )
+    return tuple(sort_rows(traces, lambda trace: trace.label))
+
+
+def _lines(points: Sequence[tuple[float, Row]]) -> Iterator[tuple[Point, ...]]:
+    """Yield one line, or several where two files, builds or GPUs were measured at the same x."""
+    by_x: dict[float, list[Row]] = defaultdict(list)
+    for x, row in points:
+        by_x[x].append(row)
+    apart = list({name: None for rows in by_x.values() for name in varying([row.fields for row in rows], _TRAITS)})
+    lines: dict[Key, dict[float, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for x in sorted(by_x):
+        for row in by_x[x]:
+            lines[row.fields.key(apart)][x].append(row)
+    for line in lines.values():
+        yield tuple(Point(x, pool([row.result for row in rows if row.result]), rows[0]) for x, rows in line.items())

@@ -1,0 +1,47 @@
+"""Chooses the columns of the flat table."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from benchtui.bench.catalog import Row
+from benchtui.bench.fields import Fields, describe, figure_names, setting_names, varying
+
+_BEFORE_SETTINGS = ("env", "backend", "quant", "params", "size", "fa", "ngl", "tag", "tool")
+_AFTER_SETTINGS = ("build", "gpu", "cpu")
+_LEADING_FIGURES = (
+    *("failed_requests", "requests", "median_ttft_ms", "p99_ttft_ms", "median_tpot_ms", "p99_tpot_ms"),
+    *("median_itl_ms", "p99_itl_ms", "median_e2el_ms", "ttfr_ms", "e2e_ttft_ms"),
+)
+
+
+class FlatColumns(NamedTuple):
+    differing: tuple[str, ...]  # besides the model, the test and the speed, which are always shown
+    figures: tuple[str, ...]
+    common: str  # what every result shares, in words
+
+
+def flat_columns(rows: Sequence[Row]) -> FlatColumns:
+    """Hide what is the same in every row. A gap tells little, so only what it does tell counts."""
+    measured = [row.fields for row in rows if row.result]
+    gaps = [row.fields for row in rows if not row.result]
+    names = [*_BEFORE_SETTINGS, *setting_names(measured), *_AFTER_SETTINGS]
+    differing = set(varying(measured, names))
+    differing.update(name for name in ("env", "fa", "tag") if _gaps_differ(name, measured, gaps))
+    if all(fields["backend"] == fields["env"] for fields in measured):
+        names.remove("env" if not gaps else "backend")
+    elif "env" in differing and "backend" in differing:
+        names.remove("backend")  # an environment's name says more
+    figures = figure_names(measured)
+    common = (
+        describe(measured[0], (name for name in names if name not in differing and name != "tool")) if measured else ""
+    )
+    return FlatColumns(
+        tuple(name for name in names if name in differing),
+        tuple(name for name in _LEADING_FIGURES if name in figures),
+        common,
+    )
+
+
+def _gaps_differ(name: str, measured: Sequence[Fields], gaps: Sequence[Fields]) -> bool:
+    told = {fields[name] for fields in gaps} - {None}
+    return bool(told - {measured[0][name]}) if measured else bool(told)

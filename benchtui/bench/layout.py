@@ -1,0 +1,104 @@
+"""Decides which fields make a matrix's lines and columns, so that no cell ever mixes two configurations."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from benchtui.bench.fields import (
+    CHOICES,
+    LOAD,
+    MACHINE,
+    Fields,
+    Key,
+    describe,
+    related,
+    setting_names,
+    varying,
+)
+from benchtui.parsers.lines import Value
+
+_MACHINE_TRAITS = MACHINE[1:]
+_MODEL_TRAITS = ("quant", "size", "params", "description")
+_NEVER_BY_COLUMN = ("model", "family", "env", "test", "fa", "tag")
+
+
+@dataclass(frozen=True)
+class Layout:
+    down: str
+    across: str
+    choices: tuple[str, ...]  # each value of these has its own line
+    traits: tuple[str, ...]  # and so has each of these, where nothing else tells two results apart
+    split_lines: Mapping[Key, tuple[str, ...]]
+    splits: Mapping[Value, tuple[str, ...]]  # a column that holds two builds or GPUs becomes two
+    column_notes: Mapping[Value, str]
+
+    def line(self, row: Fields) -> Key:
+        key = (
+            row[self.down] if row[self.down] is not None or self.down != "model" else row["run"],
+            *row.key(self.choices),
+        )
+        return key + row.key(self.split_lines.get(key, ()))
+
+    def column(self, row: Fields) -> Key:
+        value = row[self.across]
+        return (value, *row.key(self.splits.get(value, ())))
+
+
+def lay_out(rows: Sequence[Fields], down: str, across: str) -> Layout:
+    explained = (*related(down), *related(across))
+    model = "family" if "model" in explained and "family" not in explained else "model"
+    candidates = [name for name in (model, "env", "test", *CHOICES, *setting_names(rows)) if name not in explained]
+    if down not in ("model", "quant", "size") and "model" in related(down) and across not in related("quant"):
+        candidates.insert(0, "model")
+    columns = _grouped(rows, lambda row: (row[across],))
+    differing = varying(rows, candidates)
+    # A setting with one value for each column, such as CPU threads against GPU layers, is a part of that column.
+    in_a_column = {name for group in columns.values() for name in varying(group, differing)}
+    by_column = [name for name in differing if name not in in_a_column and name not in _NEVER_BY_COLUMN]
+    choices = tuple(name for name in differing if name not in by_column)
+    others = [
+        name for name in varying(rows, ("model", "env", *_MODEL_TRAITS, *_MACHINE_TRAITS, *LOAD)) if name not in choices
+    ]
+    of_column = [name for name in others if name in MACHINE and across in MACHINE]
+    traits = tuple(name for name in others if name not in of_column)
+    draft = Layout(down, across, choices, traits, {}, {}, {})
+    split_lines: dict[Key, dict[str, None]] = defaultdict(dict)
+    splits: dict[Value, dict[str, None]] = defaultdict(dict)
+    for (column, *line), group in _grouped(rows, lambda row: (row[across], *draft.line(row))).items():
+        for name in _telling(group, others):
+            (splits[column] if name in of_column else split_lines[tuple(line)])[name] = None
+    for key, group in _grouped(rows, draft.line).items():
+        if "size" in traits and "size" not in related(across) and _are_namesakes(group):
+            split_lines[key]["size"] = None
+    return Layout(
+        down,
+        across,
+        choices,
+        traits,
+        {key: tuple(found) for key, found in split_lines.items()},
+        {key: tuple(found) for key, found in splits.items()},
+        {key[0]: describe(group[0], by_column, defaults=by_column) for key, group in columns.items()},
+    )
+
+
+def _grouped(rows: Sequence[Fields], key: Callable[[Fields], Key]) -> dict[Key, list[Fields]]:
+    groups: dict[Key, list[Fields]] = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def _telling(rows: Sequence[Fields], names: Sequence[str]) -> list[str]:
+    """Return few fields that tell all these rows apart as well as all the names do."""
+    chosen: list[str] = []
+    kinds = 1
+    for name in varying(rows, names):
+        if (more := len({row.key((*chosen, name)) for row in rows})) > kinds:
+            chosen.append(name)
+            kinds = more
+    return chosen
+
+
+def _are_namesakes(rows: Sequence[Fields]) -> bool:
+    """Say whether different files go by one description here."""
+    return rows[0]["model"] == rows[0]["description"] and bool(varying(rows, ("size",)))

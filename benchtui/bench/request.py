@@ -1,0 +1,130 @@
+"""Answers one `benchtui bench`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+from benchtui.bench import instances as cloud
+from benchtui.bench.catalog import Catalog, Row
+from benchtui.bench.compare import Pair
+from benchtui.bench.matrix import Line, Matrix, build_matrix, distinct_tests, speed_in, tests_of
+from benchtui.bench.selection import known_field, parse_filter, select
+from benchtui.bench.sides import compare_sides, find_side
+from benchtui.bench.tables.comparison import comparison_report
+from benchtui.bench.tables.flat import flat_report
+from benchtui.bench.tables.instances import instances_report
+from benchtui.bench.tables.matrix import matrix_report
+from benchtui.bench.tables.sheet import Report
+from benchtui.errors import InputError
+from benchtui.ordering import sort_rows
+from benchtui.parsers.bench.model import Instance
+from benchtui.parsers.lines import Value
+from benchtui.query import Query
+
+R = TypeVar("R")
+_FASTEST_FIRST = ("speed", "speedup", "tokens_per_s")
+_LISTED_TESTS = 12
+
+
+@dataclass(frozen=True)
+class Request:
+    filter: str = ""
+    sort: str = ""
+    tests: Sequence[str] = ()
+    matrix: bool = False
+    down: str = "model"
+    across: str = "env"
+    compare: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    instances: bool = False
+
+
+def answer(request: Request, catalog: Catalog) -> Report:
+    if request.instances or (catalog.instances and not catalog.rows):
+        return _instances(request, catalog.instances)
+    tests = [_known_test(test, catalog.rows) for test in request.tests]
+    if request.matrix:
+        return _matrices(request, catalog.rows, tests)
+    rows = [row for row in catalog.rows if not tests or row.result is None or row.result.test in tests]
+    if request.compare:
+        return _comparison(request, rows, catalog)
+
+    def by(name: str) -> tuple[str, Callable[[Row], Value]]:
+        field = known_field(name, catalog.rows, "--sort")
+        return field, lambda row: row.fields[field]
+
+    return flat_report(_ordered(select(rows, parse_filter(request.filter)), request.sort, by))
+
+
+def _known_test(typed: str, rows: Sequence[Row]) -> str:
+    tests = tests_of(rows)
+    for test in tests:
+        if test.replace(" ", "").casefold() == typed.replace(" ", "").casefold():
+            return test
+    listed = ", ".join(tests[:_LISTED_TESTS]) + ", …" * (len(tests) > _LISTED_TESTS)
+    raise InputError(f"--test: no result is for {typed}" + (f"; the tests are {listed}" if tests else ""))
+
+
+def _matrices(request: Request, rows: Sequence[Row], tests: Sequence[str]) -> Report:
+    down, across = known_field(request.down, rows, "--rows"), known_field(request.across, rows, "--columns")
+    if down == across:
+        raise InputError(f"--rows and --columns are both {down}")
+    query = parse_filter(request.filter)
+    chosen: Sequence[str | None] = distinct_tests(tests or tests_of(select(rows, query)), down, across) or (None,)
+    matrices = [matrix for test in chosen if (matrix := build_matrix(rows, test, down, across, query)).lines]
+    labels = list(dict.fromkeys(heading.label for matrix in matrices for heading in matrix.headings))
+
+    def by(matrix: Matrix, name: str) -> tuple[str, Callable[[Line], Value]]:
+        if name in labels:
+            key = next((heading.key for heading in matrix.headings if heading.label == name), ())
+            return "speed", lambda line: speed_in(line, key)
+        if name in ("speed", "t/s"):
+            return "speed", lambda line: max(
+                (cell.pool.mean for cell in line.cells.values() if cell.pool), default=None
+            )
+        if name == down:
+            return name, lambda line: line.key[0]
+        raise InputError(f"--sort: a matrix sorts by {down}, speed or a column: {', '.join(labels)}")
+
+    return matrix_report([replace(m, lines=tuple(_ordered(m.lines, request.sort, partial(by, m)))) for m in matrices])
+
+
+def _comparison(request: Request, rows: Sequence[Row], catalog: Catalog) -> Report:
+    query = parse_filter(request.filter)
+    base, new = (find_side(word, rows, catalog) for word in request.compare)
+    base, new = (side._replace(rows=select(side.rows, query)) for side in (base, new))
+    comparison = compare_sides(base, new, [known_field(name, rows, "--ignore") for name in request.ignore])
+
+    def by(name: str) -> tuple[str, Callable[[Pair], Value]]:
+        if name.replace("-", "") == "speedup":
+            return "speedup", lambda pair: pair.speedup
+        field = known_field(name, rows, "--sort")
+        return field, lambda pair: pair.fields[field]
+
+    pairs = tuple(_ordered(comparison.pairs, request.sort, by))
+    return comparison_report(replace(comparison, pairs=pairs), base.label, new.label)
+
+
+def _instances(request: Request, instances: Sequence[Instance]) -> Report:
+    if request.matrix or request.compare or request.tests:
+        raise InputError("cloud instance results have no tests, so --matrix, --compare and --test do not apply")
+
+    def by(name: str) -> tuple[str, Callable[[Instance], Value]]:
+        column = cloud.ALIASES.get(name, name)
+        if column not in cloud.TITLES:
+            raise InputError(f"--sort: no column is called {name}; the columns are {', '.join(cloud.TITLES)}")
+        return column, lambda row: cloud.sort_value(row, column)
+
+    rows = cloud.matching(cloud.by_architecture(instances), Query.parse(request.filter))
+    return instances_report(_ordered(rows, request.sort, by))
+
+
+def _ordered(rows: Sequence[R], keys: str, by: Callable[[str], tuple[str, Callable[[R], Value]]]) -> Sequence[R]:
+    """Sort by keys such as `model,speed:asc`. Speeds come fastest first unless that is said."""
+    for key in reversed([key.strip() for key in keys.split(",") if key.strip()]):
+        name, _, direction = key.rpartition(":") if key.endswith((":asc", ":desc")) else (key, "", "")
+        field, value = by(name.removeprefix("-"))
+        descending = direction == "desc" or name.startswith("-") or (not direction and field in _FASTEST_FIRST)
+        rows = sort_rows(rows, value, descending)
+    return rows

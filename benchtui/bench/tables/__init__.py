@@ -1,0 +1,1 @@
+"""Benchmark tables for `benchtui bench`, each as text, Markdown, CSV and JSON."""

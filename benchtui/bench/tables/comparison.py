@@ -1,0 +1,75 @@
+"""Two sets of results, side by side."""
+
+from collections.abc import Iterator
+
+from benchtui.bench.compare import Comparison, Group, Pair
+from benchtui.bench.fields import shown
+from benchtui.bench.tables.sheet import Record, Report, Sheet, pool_json, records_csv
+from benchtui.bench.wording import comparison_notes, ratio
+
+_KEYS = (
+    *("model", "test", "settings", "base_mean", "base_std", "base_repeats", "new_mean", "new_std", "new_repeats"),
+    *("speedup", "significant", "verdict"),
+)
+
+
+def comparison_report(comparison: Comparison, base: str, new: str) -> Report:
+    def document() -> Record:
+        return {
+            "base": base,
+            "new": new,
+            "pairs": [_pair_json(pair) for pair in comparison.pairs],
+            "only_base": [_group_json(group, "base") for group in comparison.only_base],
+            "only_new": [_group_json(group, "new") for group in comparison.only_new],
+            "differences": list(comparison.differences),
+            "notes": list(comparison.notes),
+        }
+
+    return Report(
+        lambda: [comparison_sheet(comparison, base, new)], lambda: records_csv(_KEYS, _records(comparison)), document
+    )
+
+
+def comparison_sheet(comparison: Comparison, base: str, new: str) -> Sheet:
+    body = [
+        [*_name(pair), pair.base.text, pair.new.text, ratio(pair.speedup), pair.verdict] for pair in comparison.pairs
+    ]
+    body += [[*_name(group), group.pool.text, "", "", "no partner"] for group in comparison.only_base]
+    body += [[*_name(group), "", group.pool.text, "", "no partner"] for group in comparison.only_new]
+    header = ["model", "settings", "test", f"{base} t/s", f"{new} t/s", "speed-up", "verdict"]
+    if not any(row[1] for row in body):
+        header, *body = ([row[0], *row[2:]] for row in (header, *body))
+    right = range(len(header) - 4, len(header) - 1)
+    return Sheet(f"{base} → {new}", header, body, right, comparison_notes(comparison))
+
+
+def _name(item: Pair | Group) -> list[str]:
+    return [shown("model", item.fields["model"]), item.detail, item.test]
+
+
+def _named_json(item: Pair | Group) -> dict[str, object]:
+    return {"model": item.fields["model"], "test": item.test, "settings": item.detail}
+
+
+def _pair_json(pair: Pair) -> Record:
+    pools = {
+        f"{side}_{key}": value for side in ("base", "new") for key, value in pool_json(getattr(pair, side)).items()
+    }
+    return {
+        **_named_json(pair),
+        **pools,
+        "speedup": pair.speedup,
+        "significant": pair.is_significant,
+        "verdict": pair.verdict,
+    }
+
+
+def _group_json(group: Group, side: str) -> Record:
+    figures = {f"{side}_{key}": value for key, value in pool_json(group.pool).items()}
+    return {**_named_json(group), **figures, "verdict": "no partner"}
+
+
+def _records(comparison: Comparison) -> Iterator[Record]:
+    yield from map(_pair_json, comparison.pairs)
+    yield from (_group_json(group, "base") for group in comparison.only_base)
+    yield from (_group_json(group, "new") for group in comparison.only_new)

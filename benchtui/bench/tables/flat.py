@@ -1,0 +1,85 @@
+"""Every result, one a row."""
+
+from collections.abc import Sequence
+
+from benchtui.bench.catalog import FAILED, Row
+from benchtui.bench.fields import figure_names, setting_names, shown
+from benchtui.bench.flat import flat_columns
+from benchtui.bench.report import result_json
+from benchtui.bench.tables.sheet import Record, Report, Sheet, records_csv
+
+_CSV_FIELDS = ("model", "quant", "env", "test", "mean", "std", "status", "backend", "fa", "ngl", "params_b", "size_gib")
+_CSV_LAST_FIELDS = (
+    "depth",
+    "build",
+    "build_number",
+    "gpu",
+    "cpu",
+    "tags",
+    "producer",
+    "warning",
+    "run",
+    "file",
+    "line",
+)
+
+
+def flat_report(rows: Sequence[Row]) -> Report:
+    def document() -> Record:
+        results = [_row_json(row) for row in rows if row.result]
+        return {"results": results, "missing": [_row_json(row) for row in rows if not row.result]}
+
+    return Report(lambda: [flat_sheet(rows)], lambda: _flat_csv(rows), document)
+
+
+def flat_sheet(rows: Sequence[Row]) -> Sheet:
+    columns = flat_columns(rows)
+    names = ["model", *columns.differing, "test", "speed", "std", *columns.figures]
+    if len({row.fields.key(names[: names.index("speed")]) for row in rows}) < len(rows):
+        names += ["run"] * (len({row.run_key for row in rows}) > 1)
+    if not any(row.fields["std"] is not None for row in rows):
+        names.remove("std")
+    has_notes = any(_row_note(row) for row in rows)
+    header = [{"speed": "t/s", "std": "±"}.get(name, name) for name in names] + ["note"] * has_notes
+    body = [[_flat_cell(row, name) for name in names] + [_row_note(row)] * has_notes for row in rows]
+    right = [at for at, name in enumerate(names) if any(type(row.fields[name]) in (int, float) for row in rows)]
+    return Sheet("", header, body, right, [f"In every result: {columns.common}"] if columns.common else [])
+
+
+def _flat_cell(row: Row, name: str) -> str:
+    return shown(name, row.fields[name]) or (str(row.fields["run"]) if name == "model" else "")
+
+
+def _row_note(row: Row) -> str:
+    if row.result:
+        return row.result.warning or ""
+    return f"failed: {row.fields['status']}" if row.state == FAILED else row.state
+
+
+def _row_json(row: Row) -> dict[str, object]:
+    if row.result:
+        return {**result_json(row.result), "run": row.fields["run"]}
+    return {
+        **{name: row.fields[name] for name in ("model", "quant", "env", "fa", "run")},
+        "tags": str(row.fields["tags"] or "").split(),
+        "status": row.state,
+        "cause": row.fields["status"] if row.state == FAILED else None,
+        "file": row.place.file if row.place else None,
+        "line": row.place.line if row.place else None,
+    }
+
+
+def _flat_csv(rows: Sequence[Row]) -> str:
+    fields = [row.fields for row in rows]
+    fixed = (*_CSV_FIELDS, *_CSV_LAST_FIELDS)
+    others = [name for name in (*setting_names(fields), *figure_names(fields)) if name not in fixed]
+    records = (
+        {
+            **{name: row.fields[name] for name in others},
+            **_row_json(row),
+            "status": row.fields["status"],
+            "tags": row.fields["tags"],
+        }
+        for row in rows
+    )
+    return records_csv([*_CSV_FIELDS, *others, *_CSV_LAST_FIELDS], records)

@@ -1,0 +1,101 @@
+"""`benchtui bench`: benchmark tables as text, Markdown, CSV or JSON."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from benchtui.cli.options import add_scope_arguments, read_snapshot
+from benchtui.errors import EXIT_OK, InputError
+from benchtui.output import diagnose, to_json
+from benchtui.parsers.text import clean
+
+if TYPE_CHECKING:
+    from benchtui.bench.catalog import Catalog
+    from benchtui.bench.tables.sheet import Report
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_scope_arguments(parser)
+    view = parser.add_mutually_exclusive_group()
+    view.add_argument("--matrix", action="store_true", help="models against environments, with the winners marked")
+    view.add_argument(
+        "--compare",
+        nargs=2,
+        metavar=("A", "B"),
+        help="B against A: two builds, environments, files, folders, or values such as fa:0 fa:1",
+    )
+    view.add_argument("--instances", action="store_true", help="cloud instance results, where there are logs too")
+    parser.add_argument(
+        "--filter", action="append", default=[], metavar="TEXT", help="such as 'quant:Q4_K_M fa:1 params>30'"
+    )
+    parser.add_argument("--sort", default="", metavar="FIELDS", help="such as speed, or model,size:desc")
+    parser.add_argument("--test", action="append", default=[], metavar="NAME", help="only this test, such as tg128")
+    parser.add_argument("--rows", metavar="FIELD", help="the matrix's rows (default: model)")
+    parser.add_argument("--columns", metavar="FIELD", help="the matrix's columns (default: env)")
+    parser.add_argument(
+        "--ignore", action="append", default=[], metavar="FIELDS", help="with --compare, pair rows even if these differ"
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
+    form.add_argument("--csv", action="store_true", help="print CSV, with every column")
+    form.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: Namespace) -> int:
+    from benchtui.bench.catalog import Catalog
+    from benchtui.bench.request import Request, answer
+
+    if args.ignore and not args.compare:
+        raise InputError("--ignore goes with --compare")
+    if (args.rows or args.columns) and (args.compare or args.instances):
+        raise InputError("--rows and --columns go with --matrix")
+    args.paths = _paths(args)
+    catalog = Catalog(read_snapshot(args).runs)
+    _check_refusals(catalog, args.paths)
+    request = Request(
+        filter=" ".join(args.filter),
+        sort=args.sort,
+        tests=args.test,
+        matrix=bool(args.matrix or args.rows or args.columns),
+        down=args.rows or ("env" if args.columns == "model" else "model"),
+        across=args.columns or ("model" if args.rows == "env" else "env"),
+        compare=args.compare or (),
+        ignore=[name for names in args.ignore for name in names.split(",") if name],
+        instances=args.instances,
+    )
+    _print(answer(request, catalog), catalog, args)
+    if catalog.instances and catalog.rows and not args.instances:
+        diagnose("there are cloud instance results too; --instances prints them")
+    return EXIT_OK
+
+
+def _paths(args: Namespace) -> list[str]:
+    """Return where to look: the files or folders to compare are read too."""
+    sides = [side for side in args.compare or () if os.path.exists(side)]
+    for side in args.compare or ():
+        if side not in sides and side.endswith((".log", ".json", ".jsonl", ".csv", ".md", "/")) and not args.paths:
+            raise InputError(f"{side}: no such file or folder")
+    return [*(args.paths or ([os.curdir] if len(sides) == 1 else [])), *sides]
+
+
+def _check_refusals(catalog: "Catalog", paths: list[str]) -> None:
+    named = {os.path.realpath(path) for path in paths}
+    for found in catalog.runs.values():
+        if found.bench.refusal:
+            message = f"{found.files[0]}: {found.bench.refusal}"
+            if os.path.realpath(found.files[0]) in named or not (catalog.rows or catalog.instances):
+                raise InputError(message)
+            diagnose(message)
+
+
+def _print(report: "Report", catalog: "Catalog", args: Namespace) -> None:
+    if args.json:
+        print(to_json({"schema": 1, **report.json()}))
+    elif args.csv:
+        print(report.csv(), end="")
+    elif text := "\n\n".join(sheet.markdown() if args.markdown else sheet.text() for sheet in report.sheets()):
+        print(text)
+    elif catalog.rows or catalog.instances:
+        diagnose("no result matches the filter" if args.filter else "there is nothing of that kind here")
+    if not (catalog.rows or catalog.instances):
+        diagnose(f"no benchmark results in {clean(', '.join(args.paths)) or 'this folder'}")

@@ -1,0 +1,190 @@
+"""Two builds, environments, folders or files, row against row."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from benchtui.bench.catalog import Catalog, Row
+from benchtui.bench.compare import Comparison, Group, Pair
+from benchtui.bench.fields import shown
+from benchtui.bench.pool import Pool
+from benchtui.bench.selection import select
+from benchtui.bench.sides import Option, compare_sides, likely_pair, options
+from benchtui.bench.tables.comparison import comparison_sheet
+from benchtui.bench.tables.sheet import Sheet
+from benchtui.bench.wording import comparison_notes, ratio
+from benchtui.tui.benchmarks import cells
+from benchtui.tui.benchmarks.view import View
+from benchtui.tui.look import Look
+from benchtui.tui.names import Names
+from benchtui.tui.table import Column
+from benchtui.tui.text import plain, rule, shorten
+from benchtui.wording import plural
+
+Item = Pair | Group
+
+_ONE_SIDE = (Text("There is nothing to compare yet: all results share one build, environment and file.", "muted"),)
+_VERDICTS = {"faster": ("▲", "good"), "slower": ("▼", "bad"), "within noise": ("≈", "muted")}
+_HALF_BAR = 10  # cells for twice as fast, or half
+_CAPTION_NAME = 16
+_KINDS = {"env": "environment", "run": "file"}
+
+
+class CompareView(View[Item]):
+    NAME, KEY = "Compare", "c"
+    KEYS_TITLE = "A comparison of benchmarks"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "side(0)", "baseline", tooltip="Choose the baseline: a build, environment, folder or file"),
+        Binding("b", "side(1)", "other side", tooltip="Choose what to compare with it"),
+        Binding("x", "swap", "swap", tooltip="Swap the two sides"),
+    ]
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(catalog, lambda item: (item.label, isinstance(item, Pair) or item.pool.results[0].place))
+        self.comparison = Comparison()
+        self._chosen: tuple[Option, Option] | None = None
+        self._sides: tuple[Option, Option] | None = None
+
+    def fill(self) -> None:
+        rows = select(self.catalog.rows, self.filter)
+        self._sides = sides = self._chosen or likely_pair(rows)
+        self.comparison = found = compare_sides(sides[0].side(rows), sides[1].side(rows)) if sides else Comparison()
+        items: list[Item] = [*found.pairs, *found.only_base, *found.only_new]
+        self.table.empty = [cells.NO_MATCH] if self.filter else _ONE_SIDE
+        self.table.set_rows(items, self._columns(items))
+        self.count = len(rows), len(self.catalog.rows)
+        names = Names(side.label for side in sides or ())
+        labels = (
+            plain(names.fit(side.label, max(_CAPTION_NAME, self.size.width // 5)), "strong") for side in sides or ()
+        )
+        self.caption = Text(" → ", "muted").join(labels)
+
+    def _columns(self, items: Sequence[Item]) -> Sequence[Column[Item]]:
+        models = {shown("model", item.fields["model"]) for item in items}
+        names, longest = Names(models), cells.widest(models, len("Model"))
+        detail = cells.widest(item.detail for item in items)
+        only_base, only_new = (set(map(id, groups)) for groups in (self.comparison.only_base, self.comparison.only_new))
+        columns: list[Column[Item]] = [
+            Column(
+                "model",
+                "Model",
+                lambda item, width: plain(names.fit(shown("model", item.fields["model"]), width)),
+                lambda item: item.fields["model"],
+                min(longest, 18),
+                longest,
+                pinned=True,
+            ),
+            Column(
+                "detail",
+                "",
+                lambda item, width: plain(shorten(item.detail, width), "muted"),
+                None,
+                min(detail, 10),
+                detail,
+                2,
+            ),
+            Column(
+                "test",
+                "Test",
+                lambda item, _: plain(item.test),
+                lambda item: item.test,
+                cells.widest((item.test for item in items), 4),
+                pinned=True,
+            ),
+            _side_column(
+                "Baseline", items, lambda item: item.base if isinstance(item, Pair) else _own(item, only_base)
+            ),
+            _side_column("Other", items, lambda item: item.new if isinstance(item, Pair) else _own(item, only_new)),
+            Column("speedup", "Speed-up", _speedup_cell, _speedup, 10, pinned=True, right=True, descending=True),
+            Column("verdict", "", _verdict_cell, None, len("noise unknown"), priority=1, spare=True),
+            Column("bar", "", _bar_cell, None, 2 * _HALF_BAR + 1, spare=True),
+        ]
+        return [column for column in columns if column.width]
+
+    def describe(self, row: Item, look: Look, width: int, height: int) -> Sequence[Text]:
+        summary, *notes = comparison_notes(self.comparison)
+        lines = [plain(summary, "" if self.comparison.pairs else "warn"), *(plain(note, "muted") for note in notes)]
+        return [rule(plain(row.label, "strong"), width, _verdict_cell(row, width)), *cells.wrapped(lines, look, width)]
+
+    def source(self, row: Item) -> Row | None:
+        result = (row.new if isinstance(row, Pair) else row.pool).results[0]
+        return next((each for each in self.catalog.rows if each.result is result), None)
+
+    def sheet(self) -> Sheet | None:
+        return comparison_sheet(self.comparison, *(side.label for side in self._sides)) if self._sides else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._sides is not None
+
+    def action_swap(self) -> None:
+        if self._sides:
+            self._chosen = self._sides[1], self._sides[0]
+            self.refill()
+
+    def action_side(self, side: int) -> None:
+        offered = options(self.catalog.rows)
+        if side and self._sides:
+            offered = [
+                each for each in offered if each.field == self._sides[0].field and each[:2] != self._sides[0][:2]
+            ]
+        choices = [
+            (each, each.label, f"{_KINDS.get(each.field, each.field)}, {plural(each.results, 'result')}")
+            for each in offered
+        ]
+        self.pick("Compare with" if side else "Baseline", choices, partial(self._choose, side, offered))
+
+    def _choose(self, side: int, offered: Sequence[Option], option: Option) -> None:
+        if side and self._sides:
+            self._chosen = self._sides[0], option
+            return
+        partners = (*reversed(self._sides or ()), *offered)
+        other = next((each for each in partners if each.field == option.field and each.value != option.value), option)
+        self._chosen = option, other
+
+
+def _own(group: Group, side: Collection[int]) -> Pool | None:
+    return group.pool if id(group) in side else None
+
+
+def _side_column(title: str, items: Sequence[Item], pool_of: Callable[[Item], Pool | None]) -> Column[Item]:
+    def cell(item: Item, width: int) -> Text:
+        pool = pool_of(item)
+        return cells.pool_text(pool, width, "speed") if pool else Text()
+
+    def mean(item: Item) -> float | None:
+        pool = pool_of(item)
+        return pool.mean if pool else None
+
+    pools = filter(None, map(pool_of, items))
+    least = cells.widest((cells.speed(pool.mean) + " ×9" * (pool.repeats > 1) for pool in pools), len("Baseline"))
+    return Column(title, title, cell, mean, least, least + len(" ± 000.00"), pinned=True, right=True, descending=True)
+
+
+def _speedup(item: Item) -> float | None:
+    return item.speedup if isinstance(item, Pair) else None
+
+
+def _marks(item: Item) -> tuple[str, str]:
+    return _VERDICTS.get(item.verdict, ("?", "muted")) if isinstance(item, Pair) else ("", "muted")
+
+
+def _speedup_cell(item: Item, width: int) -> Text:
+    glyph, role = _marks(item)
+    return Text(f"{ratio(item.speedup)} {glyph}" if isinstance(item, Pair) else "no partner", role)
+
+
+def _verdict_cell(item: Item, width: int) -> Text:
+    return Text(item.verdict if isinstance(item, Pair) else "", _marks(item)[1])
+
+
+def _bar_cell(item: Item, width: int) -> Text:
+    speedup = _speedup(item)
+    if not speedup or not math.isfinite(speedup):
+        return Text()
+    length = min(_HALF_BAR, round(abs(math.log2(speedup)) * _HALF_BAR))
+    left, right = ("━" * length, "") if speedup < 1 else ("", "━" * length)
+    return Text.assemble((left.rjust(_HALF_BAR), _marks(item)[1]), ("│", "faint"), (right, _marks(item)[1]))

@@ -1,0 +1,165 @@
+"""Speed against depth or batch size: a chart, over a table that is its legend."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from benchtui.bench.catalog import Catalog, Row
+from benchtui.bench.curves import AXES, Curves, Trace, find_curves
+from benchtui.bench.selection import select
+from benchtui.bench.tables.curves import curves_sheet
+from benchtui.bench.tables.sheet import Sheet
+from benchtui.bench.wording import ratio
+from benchtui.plot.model import Curve, Plot
+from benchtui.tui.benchmarks import cells
+from benchtui.tui.benchmarks.view import View, step
+from benchtui.tui.charts.chart import Chart
+from benchtui.tui.names import Names
+from benchtui.tui.table import Column
+from benchtui.tui.text import plain
+from benchtui.wording import plural
+
+MARKERS = "ABCDEFGH"
+"""No more lines than these are drawn at once."""
+
+_MOST_POINT_COLUMNS = 12
+_NO_CURVES = (
+    Text("No configuration was measured at two depths or batch sizes.", "muted"),
+    Text.assemble(("To get a curve, try ", "muted"), ("llama-bench -d 0,4096,16384", "accent")),
+)
+
+
+class CurvesView(View[Trace]):
+    NAME, KEY = "Curves", "u"
+    KEYS_TITLE = "Benchmark curves"
+    DEFAULT_CSS = "CurvesView > Chart { padding: 0 1; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right_square_bracket", "step(1)", "next chart", tooltip="Show the next test or axis"),
+        Binding("left_square_bracket", "step(-1)", "previous chart", show=False, tooltip="Show the previous one"),
+        Binding("p", "pick", "pick chart", show=False, tooltip="Pick the test and axis from a list"),
+        Binding("space", "mark", "mark", tooltip="Mark the line, to draw only those marked"),
+    ]
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(catalog, lambda trace: trace.label)
+        self.chart = Chart()
+        self._all: dict[str, Curves] = {}
+        self._chosen: str | None = None
+        self._curves: Curves | None = None
+        self._drawn: dict[str, int] = {}
+
+    def compose(self) -> ComposeResult:
+        yield self.chart
+        yield self.table
+
+    def fill(self) -> None:
+        rows = select(self.catalog.rows, self.filter)
+        self._all = {curves.title: curves for curves in find_curves(rows)}
+        self._curves = curves = self._all.get(self._chosen or "") or next(iter(self._all.values()), None)
+        self.table.empty = _NO_CURVES if rows else [cells.NO_MATCH]
+        self.table.set_rows(curves.traces if curves else (), self._columns(curves) if curves else ())
+        self.count = len(rows), len(self.catalog.rows)
+        place = f"chart {list(self._all).index(curves.title) + 1}/{len(self._all)}" if curves else ""
+        self.caption = Text(place, "muted")
+        self.chart.display = curves is not None
+
+    def share_height(self) -> None:
+        rows = len(self.table.rows)
+        self.table.styles.height = 1 + min(rows, max(4, self.size.height // 4)) if rows else "1fr"
+
+    def _columns(self, curves: Curves) -> Sequence[Column[Trace]]:
+        labels = [trace.label for trace in curves.traces]
+        names, longest = Names(labels), cells.widest(labels, len("Configuration"))
+        xs = curves.xs
+        spaced = sorted({xs[round(n * (len(xs) - 1) / (_MOST_POINT_COLUMNS - 1))] for n in range(_MOST_POINT_COLUMNS)})
+        width = cells.widest(cells.speed(point.pool.mean) for trace in curves.traces for point in trace.points)
+        return [
+            Column(
+                "label",
+                "   Configuration",
+                partial(self._label, names),
+                lambda trace: trace.label,
+                min(longest, 36) + 3,
+                longest + 3,
+                pinned=True,
+            ),
+            *(
+                Column(
+                    str(x),
+                    f"{x:,g}" if x < 1e6 else f"{x:,.0f}",
+                    partial(_point, x),
+                    partial(Trace.at, x=x),
+                    max(width, len(f"{x:,.0f}")),
+                    priority=int(x in (xs[0], xs[-1])),
+                    right=True,
+                    descending=True,
+                )
+                for x in spaced
+            ),
+            Column(
+                "change",
+                "Change",
+                lambda trace, _: Text(ratio(trace.change), "muted"),
+                lambda trace: trace.change,
+                6,
+                priority=1,
+                right=True,
+            ),
+        ]
+
+    def _label(self, names: Names, trace: Trace, width: int) -> Text:
+        slot = self._drawn.get(trace.label)
+        marker = Text("   ") if slot is None else Text(f"{MARKERS[slot]}─ ", f"bold curve{slot}")
+        return Text.assemble(marker, plain(names.fit(trace.label, width - 3), "muted" if slot is None else ""))
+
+    def follow_cursor(self) -> None:
+        """Draw the marked lines and the cursor's, or else the page of lines that the cursor is in."""
+        traces, current = self.table.rows, self.table.current
+        if not (self._curves and current):
+            return
+        marked = [trace for trace in traces if trace.label in self.table.marked and trace is not current]
+        start = traces.index(current) // len(MARKERS) * len(MARKERS)
+        if marked or current.label in self.table.marked:
+            shown = sorted([*marked[: len(MARKERS) - 1], current], key=traces.index)
+        else:
+            shown = list(traces[start : start + len(MARKERS)])
+        self._drawn = {trace.label: slot for slot, trace in enumerate(shown)}
+        lines = tuple(_curve(trace, slot) for slot, trace in enumerate(shown))
+        self.chart.show(Plot(f"{self._curves.test} t/s", lines, x_label=AXES[self._curves.axis], legend=False))
+        self.table.redraw()
+
+    def source(self, row: Trace) -> Row:
+        return row.points[-1].row
+
+    def sheet(self) -> Sheet | None:
+        return curves_sheet(self._curves._replace(traces=tuple(self.table.rows))) if self._curves else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return len(self.table.rows if action == "mark" else self._all) > 1
+
+    def action_mark(self) -> None:
+        self.table.toggle_mark()
+        self.follow_cursor()
+
+    def action_step(self, by: int) -> None:
+        self._chosen = step(list(self._all), self._curves.title if self._curves else None, by)
+        self.refill()
+
+    def action_pick(self) -> None:
+        choices = [(title, title, plural(len(curves.traces), "line")) for title, curves in self._all.items()]
+        self.pick("Chart", choices, partial(setattr, self, "_chosen"))
+
+
+def _point(x: float, trace: Trace, width: int) -> Text:
+    speed = trace.at(x)
+    return Text("·", "faint") if speed is None else Text(cells.speed(speed))
+
+
+def _curve(trace: Trace, slot: int) -> Curve:
+    x = np.array([point.x for point in trace.points], dtype=float)
+    return Curve(trace.label, x, np.array([point.pool.mean for point in trace.points]), slot, MARKERS[slot])

@@ -1,0 +1,139 @@
+"""Every result, one a row."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from rich.text import Text
+
+from benchtui.bench.catalog import Catalog, Row
+from benchtui.bench.fields import shown
+from benchtui.bench.flat import flat_columns
+from benchtui.bench.selection import select
+from benchtui.bench.tables.flat import flat_sheet
+from benchtui.bench.tables.sheet import Sheet
+from benchtui.parsers.lines import Value
+from benchtui.tui.benchmarks import cells
+from benchtui.tui.benchmarks.view import View
+from benchtui.tui.look import Look
+from benchtui.tui.names import Names
+from benchtui.tui.status import WARNING
+from benchtui.tui.table import Column
+from benchtui.tui.text import plain, rule, shorten
+from benchtui.wording import plural
+
+_TITLES = {"speed": "t/s", "std": "±", "gpu": "GPU", "cpu": "CPU"}
+_HEADINGS = ("model", "env", "backend", "quant", "params", "size", "test", "build", "tag", "tool", "run")
+# What the model's name tends to say already goes first.
+_PRIORITIES = {
+    "env": 9,
+    "backend": 9,
+    "fa": 8,
+    "std": 3,
+    "build": 4,
+    "gpu": 2,
+    "cpu": 0,
+    "quant": 1,
+    "params": 1,
+    "size": 2,
+}
+_SETTING_PRIORITY, _FIGURE_PRIORITY = 6, 5
+_LEAST_NAME, _MOST_NAME = 16, 48
+
+
+class FlatView(View[Row]):
+    NAME, KEY = "Table", "t"
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(catalog, lambda row: row.key)
+        self._common = ""
+        self._sized_for: Sequence[Row] = ()
+        self._values: dict[str, set[Value]] = {}
+        self._shape: object = None
+
+    def fill(self) -> None:
+        rows = select(self.catalog.rows, self.filter)
+        chosen = flat_columns(rows)
+        self._common = chosen.common
+        names = ["model", *chosen.differing, "test", "speed", "std", *chosen.figures, "run"]
+        self.table.empty = [cells.NO_MATCH]
+        self.table.set_rows(rows, self._columns(names, chosen.figures))
+        self.count = len(rows), len(self.catalog.rows)
+        self.caption = Text(plural(sum(row.result is not None for row in rows), "result"), "muted")
+
+    def _columns(self, names: Sequence[str], figures: Sequence[str]) -> Sequence[Column[Row]]:
+        """Size the columns for all rows, so that they hold still while a filter is typed."""
+        if self._sized_for is not self.catalog.rows:
+            self._sized_for, self._values = self.catalog.rows, {}
+        for name in names:
+            if name not in self._values:
+                found = {row.fields[name] for row in self.catalog.rows} - {None}
+                numbers = [value for value in found if isinstance(value, float)]
+                self._values[name] = {max(numbers), min(numbers)} if len(numbers) == len(found) > 0 else found
+        widths = {name: _width(name, self._values[name]) for name in names if self._values[name] or name == "speed"}
+        widths["speed"] = cells.widest(
+            (cells.gap_text(row).plain for row in self.catalog.rows if not row.result), widths["speed"] + 2
+        )
+        shape = widths, self._values["model"]
+        if shape == self._shape:
+            return self.table.columns
+        self._shape = shape
+        models = Names(map(str, self._values["model"]))
+        return [_column(name, width, name in figures, self._values[name], models) for name, width in widths.items()]
+
+    def describe(self, row: Row, look: Look, width: int, height: int) -> Sequence[Text]:
+        title = " · ".join(filter(None, (shown(name, row.fields[name]) for name in ("model", "env", "test"))))
+        common = [plain(f"In every result: {self._common}", "faint")] if self._common and self.count[0] > 1 else []
+        lines = cells.wrapped([*cells.facts(row, self.catalog), *common], look, width)
+        return [rule(plain(title, "strong"), width, cells.where(row)), *lines]
+
+    def source(self, row: Row) -> Row:
+        return row
+
+    def sheet(self) -> Sheet:
+        return flat_sheet(self.table.rows)
+
+
+def _title(name: str) -> str:
+    return _TITLES.get(name) or (name.capitalize() if name in _HEADINGS else name)
+
+
+def _shown(name: str, value: Value) -> str:
+    return cells.speed(value) if name in ("speed", "std") and isinstance(value, float) else shown(name, value)
+
+
+def _width(name: str, values: set[Value]) -> int:
+    least = {"size": len("999.99 MiB"), "params": len("999.99 M")}.get(name, len(_title(name)))
+    return cells.widest((_shown(name, value) for value in values), least)
+
+
+def _column(name: str, width: int, is_figure: bool, values: set[Value], models: Names) -> Column[Row]:
+    is_number = name == "speed" or all(type(value) in (int, float) for value in values)
+    return Column(
+        name,
+        _title(name),
+        _speed_cell if name == "speed" else partial(_model_cell, models) if name == "model" else partial(_cell, name),
+        lambda row: row.fields[name],
+        width=width if is_number or name == "test" else min(width, max(_LEAST_NAME + 6 * (name == "model"), len(name))),
+        widest=min(width, _MOST_NAME + 24 * (name == "run")),
+        priority=_PRIORITIES.get(name, _FIGURE_PRIORITY if is_figure else _SETTING_PRIORITY),
+        right=is_number,
+        descending=name == "speed",
+        pinned=name in ("model", "test", "speed"),
+        spare=name in ("run", "cpu", "gpu", "quant", "params"),
+    )
+
+
+def _model_cell(models: Names, row: Row, width: int) -> Text:
+    return plain(models.fit(shown("model", row.fields["model"]), width))
+
+
+def _speed_cell(row: Row, width: int) -> Text:
+    if row.result is None:
+        return cells.gap_text(row)
+    return Text.assemble(
+        (f"{WARNING} " * bool(row.result.warning), "warn"), (cells.speed(row.result.mean), "bold speed")
+    )
+
+
+def _cell(name: str, row: Row, width: int) -> Text:
+    return plain(shorten(_shown(name, row.fields[name]), width), "" if name in ("env", "backend", "test") else "muted")

@@ -1,0 +1,133 @@
+"""The Benchmarks tab: one set of results and one filter, seen in five ways."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+
+from benchtui.bench.catalog import Catalog
+from benchtui.bench.selection import parse_filter
+from benchtui.runs.model import Snapshot
+from benchtui.tui.benchmarks.compare_view import CompareView
+from benchtui.tui.benchmarks.curves_view import CurvesView
+from benchtui.tui.benchmarks.flat_view import FlatView
+from benchtui.tui.benchmarks.instances_view import InstancesView
+from benchtui.tui.benchmarks.matrix_view import MatrixView
+from benchtui.tui.benchmarks.view import View, step
+from benchtui.tui.benchmarks.view_bar import ViewBar
+from benchtui.tui.filter_bar import FilterBar, filter_binding
+from benchtui.tui.messages import Copy
+from benchtui.tui.text import home_relative, plain
+from benchtui.wording import plural
+
+
+class BenchmarksTab(Vertical):
+    KEYS_TITLE = "Benchmarks"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("v", "next_view(1)", "next view", tooltip="Next view: table, matrix, curves, comparison, instances"),
+        Binding("V", "next_view(-1)", "previous view", show=False, tooltip="Previous view"),
+        filter_binding("Filter the results, such as quant:Q4_K_M fa:1 params>30"),
+        Binding("y", "copy", "copy", tooltip="Copy the view as Markdown"),
+        Binding("t", "view('t')", "table", show=False, tooltip="Show every result in a table"),
+        Binding("m", "view('m')", "matrix", show=False, tooltip="Show the matrix of models against environments"),
+        Binding("u", "view('u')", "curves", show=False, tooltip="Show curves of speed against depth or batch size"),
+        Binding("c", "view('c')", "compare", show=False, tooltip="Compare two builds, environments, folders or files"),
+        Binding("i", "view('i')", "instances", show=False, tooltip="Show the results of cloud instances"),
+        Binding("escape", "clear", "clear", show=False, tooltip="Drop the filter"),
+    ]
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._catalog = catalog = Catalog()
+        self._snapshot = Snapshot(searching=True)
+        kinds = (FlatView, MatrixView, CurvesView, CompareView, InstancesView)
+        self._views: Sequence[View[Any]] = [kind(catalog) for kind in kinds]
+        self.view: View[Any] = self._views[0]
+        for view in self._views[1:]:
+            view.display = False
+        self._top = ViewBar(self.action_view)
+        self._bar = FilterBar("words, quant:Q4_K_M, fa:1, params>30, -word")
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        yield from self._views
+        yield self._bar
+
+    def show(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        if self._catalog.update(snapshot.runs) or not self._offered():
+            self._fill()
+
+    def _offered(self) -> list[View[Any]]:
+        catalog = self._catalog
+        return [
+            view for view in self._views if (catalog.instances if isinstance(view, InstancesView) else catalog.rows)
+        ]
+
+    def _fill(self) -> None:
+        offered = self._offered()
+        self._top.display = bool(offered)
+        if self.view not in (offered or self._views[:1]):
+            self._switch((offered or self._views)[0])
+        self.view.filter = parse_filter(self._bar.text)
+        self.view.refill()
+        if not offered:
+            self.view.table.empty = self._empty_lines()
+            self.view.table.repaint()
+
+    def _switch(self, view: View[Any]) -> None:
+        had_focus = self.view.has_focus_within
+        view.display = True
+        if had_focus:
+            self.screen.set_focus(view.table)
+        self.view.display = view is self.view
+        self.view = view
+
+    def _empty_lines(self) -> list[Text]:
+        refusals = [f"{run.name}: {run.bench.refusal}" for run in self._catalog.runs.values() if run.bench.refusal]
+        if refusals or self._snapshot.searching:
+            return [plain(refusal, "warn") for refusal in refusals] or [Text("Looking for benchmarks…", "muted")]
+        roots = ", ".join(map(home_relative, self._snapshot.roots)) or "this folder"
+        return [
+            plain(f"No benchmark results in {roots}.", "strong"),
+            Text(),
+            Text("It reads llama-bench in any format, batched-bench, sweep-bench, vLLM and SGLang.", "muted"),
+            Text.assemble(("Try ", "muted"), ("llama-bench -m model.gguf --progress > model__cpu.log 2>&1", "accent")),
+        ]
+
+    def on_view_changed(self, event: View.Changed) -> None:
+        event.stop()
+        self._top.show(self._offered(), self.view)
+        self._bar.show_count(*self.view.count)
+        self.refresh_bindings()
+
+    def on_filter_bar_changed(self, event: FilterBar.Changed) -> None:
+        event.stop()
+        self._fill()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self._bar.is_open:
+            return False
+        keys = [view.KEY for view in self._offered()]
+        return parameters[0] in keys if action == "view" else len(keys) > (action == "next_view")
+
+    def action_view(self, key: str) -> None:
+        self._switch(next(view for view in self._views if key == view.KEY))
+        self._fill()
+
+    def action_next_view(self, by: int) -> None:
+        if view := step(self._offered(), self.view, by):
+            self.action_view(view.KEY)
+
+    def action_filter(self) -> None:
+        self._bar.open()
+
+    def action_clear(self) -> None:
+        self._bar.action_clear()
+
+    def action_copy(self) -> None:
+        if (sheet := self.view.sheet()) and sheet.rows:
+            self.post_message(Copy(sheet.markdown(), f"{plural(len(sheet.rows), 'row')} as Markdown"))

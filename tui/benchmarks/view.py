@@ -1,0 +1,125 @@
+"""What the tab's views have in common: a table, and a pane about its selected row."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+
+from benchtui.bench.catalog import Catalog, Row
+from benchtui.bench.selection import EVERYTHING
+from benchtui.bench.tables.sheet import Sheet
+from benchtui.query import Query
+from benchtui.tui.dialogs.picker import Choice, Picker
+from benchtui.tui.look import Look
+from benchtui.tui.messages import OpenRun
+from benchtui.tui.painted import Painted
+from benchtui.tui.table import Table
+
+R = TypeVar("R")
+_LEAST_PANE = 5
+_LEAST_TABLE = 4
+
+
+class Pane(Painted):
+    DEFAULT_CSS = "Pane { height: 5; }"
+
+    def __init__(self, lines: Callable[[Look, int, int], Sequence[Text]]) -> None:
+        super().__init__()
+        self._make = lines
+
+    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
+        return self._make(look, width, height)
+
+
+class View(Vertical, Generic[R]):
+    NAME: ClassVar[str]
+    KEY: ClassVar[str]
+
+    @dataclass
+    class Changed(Message):
+        """Its caption or its count may be new."""
+
+    def __init__(self, catalog: Catalog, key: Callable[[R], Hashable], cell_cursor: bool = False) -> None:
+        super().__init__()
+        self.catalog = catalog
+        self.filter: Query = EVERYTHING
+        self.table: Table[R] = Table(key, cell_cursor=cell_cursor)
+        self.pane = Pane(lambda *room: self.describe(row, *room) if (row := self.table.current) is not None else [])
+        self.caption = Text()
+        self.count = (0, 0)
+        """How many rows the filter lets through, and of how many."""
+
+    def compose(self) -> ComposeResult:
+        yield self.table
+        yield self.pane
+
+    def fill(self) -> None:
+        """Set the table's rows, the caption and the count from the catalog."""
+        raise NotImplementedError
+
+    def describe(self, row: R, look: Look, width: int, height: int) -> Sequence[Text]:
+        """Return the pane's lines."""
+        return []
+
+    def source(self, row: R) -> Row | None:
+        """Return the result whose log Enter opens."""
+        return None
+
+    def sheet(self) -> Sheet | None:
+        """Return what is shown, for copying."""
+        return None
+
+    def pane_height(self, height: int) -> int:
+        return max(_LEAST_PANE, height // 6)
+
+    def refill(self) -> None:
+        self.fill()
+        self.share_height()
+        self.follow_cursor()
+        self.post_message(self.Changed())
+
+    def follow_cursor(self) -> None:
+        self.pane.repaint()
+
+    def share_height(self) -> None:
+        wanted = self.pane_height(self.size.height)
+        self.pane.display = bool(self.table.rows) and self.size.height >= wanted + _LEAST_TABLE
+        self.pane.styles.height = wanted
+
+    def pick(self, title: str, choices: Sequence[tuple[Any, str, str]], on_pick: Callable[[Any], None]) -> None:
+        """Offer values, each with a label and a note, and refill once one is picked."""
+
+        def picked(number: str) -> None:
+            on_pick(choices[int(number)][0])
+            self.refill()
+
+        listed = [Choice(str(number), label, note) for number, (_, label, note) in enumerate(choices)]
+        self.app.push_screen(Picker(title, listed, on_pick=picked))
+
+    def on_resize(self) -> None:
+        self.share_height()
+
+    def on_table_highlighted(self, event: Table.Highlighted) -> None:
+        event.stop()
+        self.follow_cursor()
+
+    def on_table_sorted(self, event: Table.Sorted) -> None:
+        event.stop()
+        self.follow_cursor()
+
+    def on_table_chosen(self, event: Table.Chosen) -> None:
+        event.stop()
+        row = None if self.table.current is None else self.source(self.table.current)
+        if row and (run := self.catalog.runs.get(row.run_key)):
+            self.post_message(OpenRun(run, row.place))
+
+
+def step(items: Sequence[R], current: R | None, by: int) -> R | None:
+    """Return the item so many places on, going round at the ends."""
+    if not items:
+        return None
+    return items[(items.index(current) + by) % len(items)] if current in items else items[0]

@@ -1,0 +1,47 @@
+"""The tab's top line: its views, and what the current one shows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rich.text import Text
+from textual import events
+
+from benchtui.tui.benchmarks.view import View
+from benchtui.tui.look import Look
+from benchtui.tui.painted import Painted
+from benchtui.tui.text import fit
+
+
+class ViewBar(Painted):
+    DEFAULT_CSS = "ViewBar { height: 1; }"
+
+    def __init__(self, on_pick: Callable[[str], None]) -> None:
+        super().__init__()
+        self._on_pick = on_pick
+        self._views: Sequence[View[Any]] = ()
+        self._current: View[Any] | None = None
+
+    def show(self, views: Sequence[View[Any]], current: View[Any]) -> None:
+        self._views, self._current = views, current
+        self.repaint()
+
+    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
+        names = Text.assemble(" ", *map(self._label, self._views))
+        caption = self._current.caption if self._current else Text()
+        return [Text.assemble(names, fit(caption, max(0, width - names.cell_len - 1), right=True))]
+
+    def _label(self, view: View[Any]) -> Text:
+        if view is self._current:
+            return Text(f"[{view.NAME}] ", "bold accent")
+        label = Text(f" {view.NAME}  ", "muted")
+        at = 1 + view.NAME.lower().index(view.KEY)
+        label.stylize("underline not dim text", at, at + 1)
+        return label
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 1
+        for view in self._views:
+            edge += self._label(view).cell_len
+            if event.x < edge:
+                self._on_pick(view.KEY)
+                return
