@@ -58,7 +58,7 @@ def run(args: Namespace) -> int:
 def _follow(
     snapshots: queue.SimpleQueue[Snapshot], wait: Wait, watcher: ChangeWatcher, timeout_s: float | None
 ) -> bool:
-    """Return False if time ran out. The first reading is always completed, so that `--timeout 0` asks how things are."""
+    """Return False if time ran out. The first reading always completes, so `--timeout 0` asks how things are."""
     from benchtui.wording import plural
 
     deadline = time.monotonic() + (math.inf if timeout_s is None else timeout_s)

@@ -54,10 +54,11 @@ class Stretch:
         places = [self.source.errors.progress, *(result.place for result in self.source.bench.results)]
         return max((place.offset for place in places if place and self.holds(place)), default=None)
 
-    @property
-    def first_print(self) -> Place | None:
+    def print_after(self, place: Place) -> Place:
+        """Return the next print of training's progress, or else the end."""
         trail = self.source.training.trail
-        return trail.place(self._prints[0]) if trail is not None and self._prints else None
+        index = -1 if trail is None else int(np.searchsorted(trail.offsets, place.offset))
+        return trail.place(index)._replace(file=place.file) if trail and index in self._prints else self.end
 
     def holds(self, place: Place) -> bool:
         return self.start.offset <= place.offset and (self.is_last or place.offset < self.end.offset)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from benchtui.parsers.failures.model import Finding
 
 _RANK_IN_PATH = re.compile(r"(?:attempt_\d+/|(?<![a-z])rank[-_.]?)(\d{1,6})(?:/std(?:err|out)[.\w]*|(?:\.[a-z]+)+)$")
+_ADAPTER_RANK = re.compile(r"(?:[ld]ora|adapter|low)[^/]*rank[^/]*$", re.I)
 _NCCL_HOST = re.compile(r"([\w.-]+):\d+:\d+ \[\d+\]|Rank \d+, node ([\w.-]+)")
 _NAMED_AS_MISSING = re.compile(r"Ranks? (\d{1,6}) failed to pass monitoredBarrier")
 _WHOLE_JOB = ("time-limit", "preempted", "node-failure")
@@ -33,7 +34,7 @@ def with_ranks(findings: Sequence[Finding]) -> list[Finding]:
             return by_launcher
         if found.speaker.local_rank is not None or "local_rank" in found.fields:
             return base + _local(found)
-        if in_path := _RANK_IN_PATH.search(found.place.file):
+        if (in_path := _RANK_IN_PATH.search(found.place.file)) and not _ADAPTER_RANK.search(found.place.file):
             return int(in_path[1])
         task = _number(found.fields.get("task"))
         return (found.speaker.task if task is None else task) if tasks_are_ranks else None
@@ -48,14 +49,14 @@ def culprit(root: Finding, live: Sequence[Finding], reporters: Collection[int]) 
     statuses = [found for found in live if found.rule.role == "status"]
     if root.rule.role == "peer":
         if (silent := _silent_rank(root, statuses, reporters)) is not None:
-            return Culprit(silent, _host_of(silent, statuses), by_silence=True)
+            return Culprit(silent, _host_of(silent, live), by_silence=True)
         if root.rule.name != "collective-call":
             return Culprit()
     rank = root.rank
     if rank is None:
         rank = _first_to_die(root, live, statuses)
     said = _NCCL_HOST.search(root.message)
-    host = root.fields.get("host") or root.speaker.host or (said and (said[1] or said[2])) or _host_of(rank, statuses)
+    host = root.fields.get("host") or root.speaker.host or (said and (said[1] or said[2])) or _host_of(rank, live)
     return Culprit(rank, host)
 
 
@@ -64,7 +65,7 @@ def _first_to_die(root: Finding, live: Sequence[Finding], statuses: Sequence[Fin
     victims = {found.rank for found in live if found.rule.role == "peer"}
     same_cause = [found for found in (*live, *statuses) if found.rule.cause == root.rule.cause]
     failed = [found for found in statuses if found.rule.cause != "cancelled"]
-    if None in victims and root.rule.cause not in ("crash", "host-oom"):  # any of them may be a victim
+    if root.rule.role == "verdict" or (None in victims and root.rule.cause != "crash"):  # any may be a victim
         failed = []
     return next(
         (found.rank for found in (*same_cause, *failed) if found.rank is not None and found.rank not in victims), None
@@ -85,14 +86,18 @@ def _silent_rank(root: Finding, statuses: Sequence[Finding], reporters: Collecti
     return silent.pop() if len(silent) == 1 else None
 
 
-def _host_of(rank: int | None, statuses: Sequence[Finding]) -> str | None:
-    placed = [found for found in statuses if "host" in found.fields]
+def _host_of(rank: int | None, live: Sequence[Finding]) -> str | None:
+    placed = [found for found in live if found.rule.role == "status" and "host" in found.fields]
     for found in placed:
         if found.rank == rank and rank is not None:
             return found.fields["host"]
-    # One node's launcher speaks only for its own ranks.
-    hosts = {found.fields["host"] for found in placed}
-    return hosts.pop() if len(hosts) == 1 and rank is None else None
+    if len({found.fields["host"] for found in placed}) != 1:
+        return None
+    # One node's torchrun speaks only for its own ranks: those that it lists, and those that it stopped.
+    first = placed[0]
+    own = max(len(placed), 1 + sum(found.repeats for found in live if "closing signal" in found.message))
+    is_here = rank is None or ("local_rank" in first.fields and 0 <= rank - (first.rank or 0) + _local(first) < own)
+    return first.fields["host"] if is_here else None
 
 
 def _local(finding: Finding) -> int:

@@ -1,6 +1,7 @@
 """Puts a root cause into words: what, where and when, the figures, the echoes, and the work lost."""
 
 import os
+import shlex
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from benchtui.triage.survival import confirms
 from benchtui.wording import duration, number, plural
 
 _SERIES_WORDS = {"loss": "loss", "val_loss": "validation loss", "grad_norm": "gradient norm"}
+_FEW_REPEATS = 4  # one error often takes several lines to tell
 
 
 class Scene(NamedTuple):
@@ -32,7 +34,8 @@ class Scene(NamedTuple):
 def explain(root: Finding, scene: Scene) -> Failure:
     cause = root.rule.cause or "unknown"
     who = culprit(root, scene.live, scene.reporters)
-    copies = {found.rank for found in scene.live if kind_of(found) == kind_of(root) and found.rank is not None}
+    alike = [found for found in scene.live if kind_of(found) == kind_of(root) and found.rule.cause == cause]
+    copies = {found.rank for found in alike if found.rank is not None and root.rule.role in ("cause", "peer")}
     fields = _fields(root, scene, who, copies)
     text = " ".join([root.message, *(line.text for line in root.context), fields.get("signal", "")])
     words = words_for(cause, text, fields, root.rule.advice)
@@ -42,7 +45,7 @@ def explain(root: Finding, scene: Scene) -> Failure:
         cause=cause,
         place=root.place,
         message=root.message,
-        headline=_headline(title, root.rule.inferred, who, "after", scene.step),
+        headline=_headline(title, root.rule.inferred, who, len(copies), scene.step),
         advice=words.advice,
         details=tuple(details),
         evidence=excerpt(root),
@@ -70,7 +73,7 @@ def explain_streak(streak: Streak, scene: Scene, ending: Finding | None) -> Fail
         cause="non-finite",
         place=streak.place,
         message=message,
-        headline=_headline(words.title, False, Culprit(), "at", streak.step),
+        headline=words.title if streak.step is None else f"{words.title} at step {streak.step:,}",
         advice=words.advice,
         details=(*details, *_work_lost(scene._replace(step=step), streak.place, "non-finite")),
         evidence=tuple(evidence),
@@ -80,14 +83,16 @@ def explain_streak(streak: Streak, scene: Scene, ending: Finding | None) -> Fail
     )
 
 
-def _headline(title: str, inferred: bool, who: Culprit, when: str, step: int | None) -> str:
+def _headline(title: str, inferred: bool, who: Culprit, copies: int, step: int | None) -> str:
     if inferred:
         title = f"Probably {title[0].lower() if title[1:2].islower() else title[0]}{title[1:]}"
-    if who.rank is not None:
+    if copies > 1 and who.rank is not None and not who.by_silence:
+        title += f" on several ranks, first rank {who.rank}"
+    elif who.rank is not None:
         title += f", probably because of rank {who.rank}" if who.by_silence else f" on rank {who.rank}"
-    if who.host:
+    if who.host and who.host != "localhost":
         title += f" on {who.host}" if who.rank is None else f" ({who.host})"
-    return title if step is None else f"{title}, {when} step {step:,}"
+    return title if step is None else f"{title}, after step {step:,}"
 
 
 def _exception_title(root: Finding) -> str | None:
@@ -110,7 +115,7 @@ def _fields(root: Finding, scene: Scene, who: Culprit, copies: Collection[int]) 
         "frame": frame and f"{frame.path}:{frame.line}" + (f", in {frame.function}" if frame.function else ""),
         "alone": who.rank if len(copies) == 1 and others_spoke else None,
         "copies": len(copies) if len(copies) > 1 else None,
-        "test": next((found.fields["test"] for found in scene.live if "test" in found.fields), None),
+        "test": next((shlex.quote(found.fields["test"]) for found in scene.live if "test" in found.fields), None),
         "steps_left": f"{left:,}" if left > 0 else None,
         "time_left": duration(left * training.step_seconds) if training.step_seconds else None,
     }
@@ -127,9 +132,11 @@ def _echoes(root: Finding, scene: Scene, who: Culprit, copies: Collection[int]) 
     unlisted = len({*scene.reporters} - {found.rank for found in scene.live})
     if len(copies) > 1:
         lines.append(f"The same error on {plural(len(copies) + (0 if peers else unlisted), 'rank')} (folded)")
-    elif root.repeats > 1:
+    elif root.repeats > _FEW_REPEATS:
         lines.append(f"Printed {root.repeats:,} times (folded)")
-    if peers and root.rule.role != "peer":
+    if root.rule.role not in ("peer", "verdict", "stop") and any(
+        found.rank is not None or found.rule.cause != "exception" for found in peers
+    ):
         count = len({found.rank for found in peers} - {None}) + unlisted
         timed_out = any(found.rule.cause == "collective-timeout" for found in peers)
         what = "timed out waiting" if timed_out else "lost the connection"

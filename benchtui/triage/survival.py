@@ -35,7 +35,7 @@ def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> S
     if success and stretch.holds(success) and not any(map(confirms, findings)):
         findings = [finding for finding in findings if finding.place.offset > success.offset]
     if stretch.worked is not None:
-        findings = [finding for finding in findings if finding.end.offset >= stretch.worked]
+        findings = [finding for finding in findings if finding.place.offset >= stretch.worked]
     stepped = stretch.stepped or 0
     recent = [finding for finding in findings if finding.end.offset >= stepped - _RELAY_BYTES]
     confirmed = any(confirms(finding) and finding.place.offset >= stepped for finding in recent)
@@ -60,8 +60,9 @@ def _precedes_buffer(finding: Finding, stretch: Stretch, finished: bool, confirm
         return False
     after = (stretch.stepped or 0) - finding.end.offset
     if confirms(finding):
-        first = stretch.first_print
-        return first is not None and first.line <= finding.end.line + _WEAK_LINES
+        resumed = stretch.print_after(finding.place)  # a new start would have printed its set-up first
+        quiet_from = max(found.end.line for found in stretch.findings if found.place <= max(resumed, finding.place))
+        return resumed.line <= quiet_from + _WEAK_LINES
     return confirmed or (bool(finding.frames) and after <= _BUFFER_BYTES)
 
 

@@ -26,6 +26,9 @@ _TRACEBACK_PHRASES = (
     "error executing job",
     "terminated with the following error",
     "(local_rank:",
+    "retrying",
+    "will retry",
+    "falling back",
 )
 _GENERAL_KEYWORDS = ("error", "exception", "fatal", "critical")
 # On a shape. Words must follow, so that a metric named "error" is refused.

@@ -45,10 +45,13 @@ class ErrorScanner:
         speaker, text = peel(line.text)
         if not text.strip():
             return self._listening > 0
+        is_warning = line.text.find("WARNING ", 0, len(line.text) - len(text)) >= 0
         line = Line(line.number, line.offset, _shorten(text))
         voice = self._voices.pop(speaker, None)
         was_listening = voice is not None
         voice = voice or Voice(self._file, speaker)
+        if is_warning:
+            voice.excuse(line)
         if not voice.take_structure(line, self._keep):
             match = self._matcher.match(line.text)
             self._note_course(match, line, was_listening)

@@ -30,6 +30,7 @@ _GOES_ON = re.compile(
     r"|fall(?:ing|s)? ?back|skipp(?:ing|ed)|ignor(?:ing|ed)|halving"
     r"|reducing batch|trying (?:again|batch)|continuing|non-?fatal|\boptional\b)|\w+Warning: "
 )
+_TRIES_AGAIN = re.compile(r"retrying|will retry|falling back", re.I)
 _IGNORED = re.compile(r"Exception ignored|--- Logging error ---|Error in atexit|Error in sys.excepthook")
 _ANNOUNCEMENT = re.compile(
     r"Error executing job with overrides: (?P<overrides>\[.*)"
@@ -51,13 +52,19 @@ class Voice:
     _margin: int = 0
     _last: Line = field(default=Line(0, 0, ""))  # of the open traceback
     _linked: bool = False  # the open traceback continues the held error
-    _ignored_until: int = -1
+    _ignored_until: int = -1  # the last line on which a traceback that Python ignored can begin
+    _caught_until: int = -1  # the same, for one that the program says it will get over
+    _warned: int = -1
     _patience: int = 0
     _notes: dict[str, str] = field(default_factory=dict)  # announced for the next error; replaced, never changed
 
     @property
     def is_listening(self) -> bool:
         return self._patience > 0
+
+    def excuse(self, line: Line) -> None:
+        """Note that a prefix, since peeled, marked this line as a warning."""
+        self._caught_until = self._warned = line.number
 
     def take_structure(self, line: Line, keep: Callable[[Finding], None]) -> bool:
         """Take a line if it is part of a traceback, short of the exception itself."""
@@ -69,6 +76,7 @@ class Voice:
                 return True
         if tracebacks.HEADER in text:
             self._open(line, keep, has_header=True)
+            self._take_header(line)
         elif parsed := tracebacks.parse_frame(line):
             self._add_frame(line, *parsed, keep)
         elif self._start and (text[self._margin :].startswith((" ", "│", "╰", "-", "^")) or is_source_code(text)):
@@ -104,12 +112,20 @@ class Voice:
         if self._start and self._has_header and has_header and not self._frames:
             return  # several processes that share a prefix, all at once
         if self.held and not self._linked:
-            if self.held.rule is LAST_WORDS and self.held.handled and line.number - self.held.end.line <= 1:
-                self._ignored_until = line.number
+            if self.held.handled and not self.held.frames and line.number - self.held.end.line <= 1:
+                self._caught_until = line.number
             keep(self.held)
             self.held = None
         self._start, self._has_header, self._frames = self._place(line), has_header, ()
         self._margin = 0
+
+    def _take_header(self, line: Line) -> None:
+        """A logger may have put a rank or a level before it."""
+        before = line.text.partition(tracebacks.HEADER)[0]
+        if found := _RANK.search(before):
+            self._notes = self._notes | {"logged_rank": found[found.lastindex or 0]}
+        if _GOES_ON.search(before):
+            self._caught_until = line.number
 
     def _add_frame(self, line: Line, frame: Frame, margin: int, keep: Callable[[Finding], None]) -> None:
         if not self._start:
@@ -138,6 +154,8 @@ class Voice:
 
     def _take_plain(self, line: Line, keep: Callable[[Finding], None]) -> None:
         is_debris = tracebacks.is_debris(line.text)
+        if _TRIES_AGAIN.search(line.text):
+            self._take_retry(line)
         if (held := self.held) and not self._start:
             is_message = line.number - held.place.line <= _MAX_CONTEXT and len(held.context) < _MAX_CONTEXT
             if is_message or is_debris:
@@ -150,6 +168,13 @@ class Voice:
             for finding in self.unfinished():
                 keep(finding)
             self.held, self._start, self._frames, self._linked, self._notes = None, None, (), False, {}
+
+    def _take_retry(self, line: Line) -> None:
+        self._caught_until = line.number + 1
+        self._patience = max(self._patience, _TAIL_LINES)
+        held = self.held
+        if held and held.weight != "fatal" and line.number - held.end.line <= 1:
+            self.held = held._replace(handled=True)
 
     def _hold(self, finding: Finding, keep: Callable[[Finding], None], *, linked: bool) -> None:
         held = self.held
@@ -181,7 +206,7 @@ class Voice:
             place,
             rank=self._rank(line.text, fields),
             weight=rule.weight,
-            handled=may_go_on and _GOES_ON.search(line.text) is not None,
+            handled=may_go_on and (line.number == self._warned or _GOES_ON.search(line.text) is not None),
         )
 
     def _exception(self, line: Line, raised: Raised, match: Match | None) -> Finding:
@@ -191,6 +216,7 @@ class Voice:
             return finding._replace(exception=raised.name)
         start = self._start or finding.start
         frames = self._frames
+        weight = self._weight(known.rule)
         return finding._replace(
             message=raised.text.strip(),
             start=start,
@@ -198,8 +224,8 @@ class Voice:
             exception=raised.name,
             frames=frames,
             script=frames[0].path if frames else None,
-            weight=self._weight(known.rule),
-            handled=start.line <= self._ignored_until,
+            weight=weight,
+            handled=start.line <= self._ignored_until or (start.line <= self._caught_until and weight != "fatal"),
             overrides=self._notes.get("overrides"),
         )
 
@@ -214,6 +240,8 @@ class Voice:
             return int(named)
         if self.speaker.rank is not None:
             return self.speaker.rank
+        if "logged_rank" in fields:
+            return int(fields["logged_rank"])
         found = _RANK.search(self.speaker.process or "") or _RANK.search(text)
         return int(found[found.lastindex or 0]) if found else None
 
