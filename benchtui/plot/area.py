@@ -50,7 +50,7 @@ class Area:
         is_smoothed = smoothing and not self._is_sparse(trace)
         if not (is_smoothed or trace.is_a_band(self.scale)):
             return trace.raw(self.scale)
-        self.canvas.paint(self.left, trace.raw(self.scale), self._glyphs.dots, "faint")
+        self.canvas.paint(self.left, trace.raw(self.scale), self._glyphs.faint_dots, "faint")
         return trace.smooth(self.scale, smoothing) if is_smoothed else trace.spine(self.scale)
 
     def _paint_together(self, inks: Sequence[str], lines: Cells) -> None:

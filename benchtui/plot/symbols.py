@@ -13,6 +13,7 @@ _BRAILLE = 0x2800
 
 class Symbols(NamedTuple):
     dots: str  # a character for each set of dots
+    faint_dots: str
     marks: Mapping[MarkKind, str]  # the gravest last
     levels: str = "▁▂▃▄▅▆▇"  # of a sparkline; a full block would run into the line above
     gap: str = "×"
@@ -32,12 +33,11 @@ class Symbols(NamedTuple):
 @cache
 def symbols(ascii_only: bool) -> Symbols:
     if not ascii_only:
-        return Symbols(
-            dots=" " + "".join(chr(_BRAILLE + bits) for bits in range(1, 256)),
-            marks={"checkpoint": "◆", "restart": "↻", "warning": "▲", "failure": "✗"},
-        )
+        braille = " " + "".join(chr(_BRAILLE + bits) for bits in range(1, 256))
+        return Symbols(braille, braille, {"checkpoint": "◆", "restart": "↻", "warning": "▲", "failure": "✗"})
     return Symbols(
         dots="".join(map(_nearest_ascii, range(256))),
+        faint_dots=" " + "." * 255,
         marks={"checkpoint": "C", "restart": "R", "warning": "!", "failure": "X"},
         levels="_.-~^",
         gap="x",

@@ -29,7 +29,7 @@ INK_ROLES = {
 
 @lru_cache(256)
 def _style(look: Look, ink: str) -> Style:
-    return look.style_of(f"text on {look.palette.background}") + look.style_of(INK_ROLES.get(ink, ink))
+    return look.base + look.style_of(INK_ROLES.get(ink, ink))
 
 
 def row_strip(look: Look, row: Row, width: int) -> Strip:

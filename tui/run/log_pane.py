@@ -19,17 +19,19 @@ POLL_S = 1.0  # a change that alters nothing in the run brings no snapshot
 class LogPane(Pane):
     KEYS_TITLE = "A run's log"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "search", "search", tooltip="Search by text or regex; case matters if you type a capital"),
+        Binding(
+            "slash", "search", "search", priority=True, tooltip="Search by text or regex; a capital makes case matter"
+        ),
         Binding("n", "match(1)", "next", tooltip="Next match"),
         Binding("N", "match(-1)", "previous match", show=False, tooltip="Previous match"),
         Binding("m", "metrics", "hide metrics", tooltip="Hide metric lines and bars, to leave what else happened"),
         Binding("r", "this_rank", "this rank", tooltip="Show only the lines of this line's rank, or all again"),
-        Binding("R", "rank", "rank", show=False, tooltip="Show only the lines of a rank that you type"),
+        Binding("R", "rank", "rank", priority=True, show=False, tooltip="Show only a rank that you type"),
         Binding("w", "wrap", "wrap", tooltip="Wrap long lines, or cut them"),
         Binding("right_square_bracket", "next_file(1)", "file", key_display="[]", tooltip="The run's next file"),
         Binding("left_square_bracket", "next_file(-1)", "previous file", show=False, tooltip="The run's previous file"),
-        Binding("F", "file", "find file", show=False, tooltip="Open one of the run's files by a part of its name"),
-        Binding("number_sign", "line", "line", tooltip="Go to a line number"),
+        Binding("F", "file", "find file", priority=True, show=False, tooltip="Open one of the run's files by name"),
+        Binding("number_sign", "line", "line", priority=True, tooltip="Go to a line number"),
         Binding("y", "copy", "copy", tooltip="Copy the line, or the selected lines"),
         Binding("v", "select", "select", tooltip="Start selecting lines, or stop"),
     ]
@@ -76,6 +78,8 @@ class LogPane(Pane):
         return True
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self._prompt.display:
+            return False
         if action == "match":
             return self.view.finder.last is not None
         return len(self.browser.run.texts) > (action in ("next_file", "file"))

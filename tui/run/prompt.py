@@ -21,7 +21,7 @@ class Prompt(Horizontal):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "accept", "go", priority=True, tooltip="Search; with nothing typed, repeat the last search"),
-        Binding("ctrl+r", "regex", "text or regex", tooltip="Switch between plain text and a regular expression"),
+        Binding("ctrl+r", "regex", "text or regex", priority=True, tooltip="Switch between plain text and a regex"),
         Binding("escape", "close", "cancel", tooltip="Go back to the log"),
     ]
 
@@ -55,7 +55,7 @@ class Prompt(Horizontal):
         return action != "regex" or self._is_search
 
     def on_descendant_blur(self) -> None:
-        self.display = self.has_focus_within
+        self.display = self.screen.focused is self.query_one(Input)
 
     def action_regex(self) -> None:
         self.is_regex = not self.is_regex
@@ -67,4 +67,5 @@ class Prompt(Horizontal):
 
     def action_accept(self) -> None:
         self.action_close()
-        self._on_answer(self.query_one(Input).value)
+        field, on_answer = self.query_one(Input), self._on_answer
+        field.call_later(lambda: on_answer(field.value))  # after the keys that are still in its queue

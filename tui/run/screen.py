@@ -25,7 +25,7 @@ CHARTS, LOG, FACTS, SET_UP = "Charts", "Log", "Facts", "Set-up"
 class RunScreen(TabbedScreen):
     KEYS_TITLE = "One run"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("4", "tab(3)", "set-up", show=False, tooltip="The set-up"),
+        Binding("4", "tab(3)", "set-up", show=False, priority=True, tooltip="The set-up"),
         Binding("e", "error(1)", "error", tooltip="Next error in the log; the first press goes to the root cause"),
         Binding("E", "error(-1)", "previous error", show=False, tooltip="Previous error"),
     ]

@@ -10,9 +10,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widget import Widget
+from textual.widgets import Input
 
 from benchtui.runs.model import Run, Snapshot
-from benchtui.tui.filter_bar import FilterBar
+from benchtui.tui.filter_bar import FilterBar, filter_binding
+from benchtui.tui.header import tab_label
 from benchtui.tui.key_bar import KeyBar
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
@@ -43,7 +45,7 @@ class Pane(Vertical):
 
 class FilteredPane(Pane):
     KEYS_TITLE = "Charts and settings"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter", "filter", tooltip="Filter by name")]
+    BINDINGS: ClassVar[list[BindingType]] = [filter_binding("Filter by name")]
 
     def __init__(self, main: Widget, hint: str) -> None:
         self.bar = FilterBar(hint)
@@ -51,6 +53,9 @@ class FilteredPane(Pane):
 
     def apply_filter(self) -> None:
         raise NotImplementedError
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not self.bar.is_open
 
     def action_filter(self) -> None:
         self.bar.open()
@@ -63,12 +68,6 @@ class FilteredPane(Pane):
         had_text = bool(self.bar.text)
         self.bar.action_clear()
         return had_text
-
-
-def tab_label(number: int, title: str, is_open: bool) -> Text:
-    if is_open:
-        return Text(f" {number} {title} ", "bold reverse accent")
-    return Text.assemble((f" {number} ", "muted"), title, " ")
 
 
 class TitleBar(Painted):
@@ -106,13 +105,18 @@ class TitleBar(Painted):
 class TabbedScreen(Screen[None]):
     KEYS_TITLE = "One run, or several side by side"
     AUTO_FOCUS = ""
+    # A key that moves the focus has priority, so that the keys typed just after it reach the right widget.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", "back", tooltip="Drop the cursor, zoom, search or filter; then go back"),
         Binding("tab", "next_tab(1)", "next tab", show=False, tooltip="Next tab"),
         Binding("shift+tab", "next_tab(-1)", "previous tab", show=False, tooltip="Previous tab"),
-        Binding("1", "tab(0)", "first tab", show=False, tooltip="Charts"),
-        Binding("2", "tab(1)", "second tab", show=False, tooltip="The log; or the figures of several runs"),
-        Binding("3", "tab(2)", "third tab", show=False, tooltip="The facts; or the set-up of several runs"),
+        Binding("1", "tab(0)", "first tab", show=False, priority=True, tooltip="Charts"),
+        Binding(
+            "2", "tab(1)", "second tab", show=False, priority=True, tooltip="The log; or the figures of several runs"
+        ),
+        Binding(
+            "3", "tab(2)", "third tab", show=False, priority=True, tooltip="The facts; or the set-up of several runs"
+        ),
     ]
 
     def __init__(self, panes: Mapping[str, Pane], tab: str) -> None:
@@ -152,6 +156,9 @@ class TabbedScreen(Screen[None]):
             pane.display = title == tab
         self.set_focus(self.panes[tab].main)
         self.refresh_view()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not isinstance(self.focused, Input)
 
     def action_tab(self, index: int) -> None:
         self.turn_to(list(self.panes)[index % len(self.panes)])
