@@ -50,7 +50,7 @@ def culprit(root: Finding, live: Sequence[Finding], reporters: Collection[int]) 
     if root.rule.role == "peer":
         if (silent := _silent_rank(root, statuses, reporters)) is not None:
             return Culprit(silent, _host_of(silent, live), by_silence=True)
-        if root.rule.name != "collective-call":
+        if root.rule.name != "collective-call" and root.rule.cause != "exception":
             return Culprit()
     rank = root.rank
     if rank is None:

@@ -39,7 +39,7 @@ def alerts(training: Training) -> tuple[Alert, ...]:
             found += [*(_spike(loss, *spike) for spike in spikes(loss)), _divergence(loss)]
         if is_supervised and (name := next((n for n in (*THROUGHPUT_NAMES, "step_time_s") if n in series), None)):
             found.append(_slowdown(series[name]))
-        if scale := series.get("loss_scale"):
+        if scale := series.get("loss_scale") or series.get("loss scale"):
             found.append(_collapsing_scale(scale))
         if memory := series.get("memory_gib"):
             found.append(_climbing_memory(memory))

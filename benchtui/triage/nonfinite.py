@@ -58,7 +58,7 @@ def _gradient_streak(gradient: Series, loss: Series | None) -> Streak:
 
 
 def _vanished_loss(training: Training, loss: Series) -> Streak | None:
-    counter = next((series for name, series in training.series.items() if "nan_iter" in name), None)
+    counter = next((series for name, series in training.series.items() if "nan_iter" in name.replace(" ", "_")), None)
     if counter is None or not counter.last or counter.offsets[-1] <= loss.offsets[-1]:
         return None
     bad = (counter.values > 0) & (counter.offsets > loss.offsets[-1])

@@ -110,8 +110,13 @@ def _is_aftermath(finding: Finding, peers: Sequence[Finding]) -> bool:
     for peer in peers:
         if peer.place.file == finding.place.file and peer.place < finding.start and finding.rank in (None, peer.rank):
             aborted = "Watchdog" in peer.message or "aborted" in peer.message
-            if aborted or finding.rule.cause == "crash" or finding.rank is not None:
-                return peer.rule.name != "collective-call" or finding.rule.cause == "crash"
+            if (
+                aborted
+                or finding.rule.cause == "crash"
+                or finding.rank is not None
+                or (finding.rule.vague and not finding.frames)
+            ):
+                return peer.rule.name != "collective-call" or finding.rule.cause == "crash" or finding.rule.vague
     return False
 
 

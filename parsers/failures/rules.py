@@ -24,6 +24,7 @@ _CAUSE_NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
 # Where several rules match one line, the first wins: so specific words come before generic ones.
 _FILES = (
     "benign",
+    "relays",
     "schedulers",
     "memory",
     "devices",

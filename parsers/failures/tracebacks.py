@@ -104,7 +104,7 @@ def join_chain(first: Finding, second: Finding) -> Finding:
 
 def _telling(finding: Finding) -> int:
     rule = finding.rule
-    if rule.role == "wrapper" or " in DataLoader worker process" in finding.message:
+    if rule.role == "wrapper":
         return 0
     if rule.role == "status":
         return 1

@@ -13,6 +13,7 @@ from benchtui.parsers.lines import Line, Place
 from benchtui.parsers.prefixes import Speaker
 
 CUT_SHORT = Rule("cut-short", "wrapper", (), "exception", title="A traceback that was cut short")
+SPAWNER = Rule("spawner", "wrapper", (), "exception")
 
 _OUTER_FRAMES = 8
 _INNER_FRAMES = 32
@@ -24,6 +25,7 @@ _NEAR_LINES = 3  # from an announcement to the traceback that it is about
 _RANK = re.compile(
     r"\[(?:[^]]* )?Rank:? ?(\d{1,6})\]|RankID:(\d{1,6})|\b(?:Worker\w*?_| )TP(\d{1,4})(?:\]|_| pid| EP)"
     r"|Worker rank=(\d{1,6})|: Rank (\d{1,6})[,:]|\[rank[ :=_]*(\d{1,6})\]|\b[Oo]n [Rr]ank (\d{1,6})\b"
+    r"|^(?:Rank|RANK|rank)[ =]?(\d{1,6}) ?[:|]|\[(?:RANK|Rank)[ :=_]*(\d{1,6})[]/]"
 )
 _GOES_ON = re.compile(
     r"(?i:(?<!nccl )\bwarn(?:ing)?\b|retrying|will retry|\bretry (?:in|\d)|attempt \d+ ?(?:of|/)"
@@ -146,7 +148,8 @@ class Voice:
             self._ignored_until = line.number + _NEAR_LINES
         elif found := _ANNOUNCEMENT.search(line.text):
             self._notes = self._notes | {name: value for name, value in found.groupdict().items() if value}
-            self._linked |= bool(found["rank"] and self.held)
+            if found["rank"] and self.held:
+                self.held, self._linked = self.held._replace(rule=SPAWNER), True
         else:
             return False
         self._patience = _TAIL_LINES
@@ -158,6 +161,7 @@ class Voice:
             self._take_retry(line)
         if (held := self.held) and not self._start:
             is_message = line.number - held.place.line <= _MAX_CONTEXT and len(held.context) < _MAX_CONTEXT
+            is_debris &= held.weight == "fatal" or bool(held.exception) or line.number - held.end.line <= 2
             if is_message or is_debris:
                 self.held = held._replace(
                     context=(*held.context, line) if is_message else held.context,
@@ -178,6 +182,9 @@ class Voice:
 
     def _hold(self, finding: Finding, keep: Callable[[Finding], None], *, linked: bool) -> None:
         held = self.held
+        if held and not linked and _continues(held, finding):  # either may name the rank
+            rank = finding.rank if held.rank is None else held.rank
+            held, finding = held._replace(rank=rank), finding._replace(rank=rank)
         if held and linked:
             finding = tracebacks.join_chain(held, finding)
         elif held and self._linked:  # another process spoke in the middle of a chain
@@ -247,6 +254,20 @@ class Voice:
 
     def _place(self, line: Line) -> Place:
         return Place(self.file, line.number, line.offset)
+
+
+def _continues(first: Finding, second: Finding) -> bool:
+    """Say whether the second line is more of the first one's message."""
+    is_mention = not second.frames and second.rule.role != "status" and second.rule.role != "teardown"
+    is_near = second.place.line - first.place.line <= _NEAR_LINES
+    unranked = None in (first.rank, second.rank)
+    return (
+        bool(first.exception)
+        and is_mention
+        and is_near
+        and unranked
+        and (second.rank is None or "RankID" in second.message)
+    )
 
 
 def _repeats(held: Finding, finding: Finding) -> bool:
