@@ -144,7 +144,7 @@ def _sharpen(chosen: Finding, live: Sequence[Finding]) -> Finding:
     for found in live:
         rule = found.rule
         is_specific = rule.role == "cause" and rule.cause not in (*_GENERIC, "crash") and not rule.vague
-        if not is_specific or len({chosen.rank, found.rank} - {None}) > 1:
+        if not is_specific or found.handled or len({chosen.rank, found.rank} - {None}) > 1:
             continue
         distance = found.place.line - chosen.place.line
         if found.place.file == chosen.place.file and 0 < distance <= _MESSAGE_LINES and not found.frames:

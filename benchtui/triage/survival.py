@@ -30,7 +30,11 @@ def confirms(finding: Finding) -> bool:
 
 def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> Suspects:
     """`progress_elsewhere`: the steps are in another file, so that the end of this one proves nothing."""
-    findings = [finding for finding in stretch.findings if not finding.handled]
+    findings = [
+        finding._replace(weight="weak") if finding.handled else finding
+        for finding in stretch.findings
+        if not finding.handled or _may_explain(finding)
+    ]
     success = stretch.source.errors.success
     if success and stretch.holds(success) and not any(map(confirms, findings)):
         findings = [finding for finding in findings if finding.place.offset > success.offset]
@@ -52,6 +56,11 @@ def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> S
     earliest = stepped - _BUFFER_BYTES * confirmed
     distant = [found for found in recent if found.frames and earliest <= found.end.offset < live[0].start.offset]
     return Suspects(live, distant)
+
+
+def _may_explain(warning: Finding) -> bool:
+    """A warning about the driver or the memory is worth something if the process dies on the next line."""
+    return warning.rule.role == "cause" and warning.rule.weight == "likely" and not warning.frames
 
 
 def _precedes_buffer(finding: Finding, stretch: Stretch, finished: bool, confirmed: bool) -> bool:
@@ -94,6 +103,8 @@ def _episode(findings: Sequence[Finding], stretch: Stretch, *, end_tells: bool) 
 def _is_anchor(finding: Finding, last: Finding, stretch: Stretch, end_tells: bool) -> bool:
     """Say whether an error is enough, with no other, to call the attempt failed."""
     rule = finding.rule
+    if finding.handled:
+        return False
     if finding.weight == "fatal":
         outlived = stretch.end.line - last.end.line > _OUTLIVED_LINES
         return confirms(finding) or not finding.frames or not outlived or finding.rank is not None
@@ -104,7 +115,11 @@ def _is_anchor(finding: Finding, last: Finding, stretch: Stretch, end_tells: boo
         return False
     if finding.weight == "weak":
         is_plain = rule.cause == "unknown" or bool(finding.exception) or stretch.stepped is None
-        is_last_word = lines_after <= 1 and rule.role == "cause" and _SOUNDS_FINAL.search(finding.message) is not None
+        is_last_word = (
+            lines_after <= (_WEAK_LINES if finding.exception else 1)
+            and rule.role == "cause"
+            and _SOUNDS_FINAL.search(finding.message) is not None
+        )
         return is_plain and is_last_word
     if finding.exception or finding.frames:
         return lines_after <= _EPISODE_LINES
