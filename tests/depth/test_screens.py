@@ -64,9 +64,10 @@ async def test_charts_and_settings_are_filtered_by_name(runs) -> None:
     async with opened(runs[0]) as stage:
         await stage.press("slash", *"grad", "enter")
         await stage.until(lambda: stage.lines[1].startswith(" grad_norm") and "tokens_per_s" not in stage.text)
-        await stage.press("4", "slash", *"gpt", "enter", "enter")
+        await stage.press("4", "slash", *"gpt", "enter")
         await stage.sees("1 of 4")
-        assert stage.app.clipboard == "model = tiny-gpt"
+        await stage.press("enter")
+        await stage.until(lambda: stage.app.clipboard == "model = tiny-gpt")
 
 
 async def test_the_timeline_leads_to_the_log(runs) -> None:
