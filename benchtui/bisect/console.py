@@ -1,0 +1,74 @@
+"""Tells a bisect's progress, on stderr and in `bisect.log`, in lines that the app and the old script's readers know."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import TextIO
+
+from benchtui.parsers.bisect.model import SHORT_HASH, Measure, Search, Trial
+from benchtui.parsers.text import clean, decode
+
+_TAIL_LINES = 15
+_TAIL_BYTES = 8192
+
+
+class Console:
+    def __init__(self, log: TextIO) -> None:
+        self._log = log
+
+    def say(self, line: str) -> None:
+        print(clean(line), file=self._log, flush=True)
+        _show(line)
+
+    def begin(self, commands: int, out: Path) -> None:
+        self.say("==> benchtui bisect")
+        _show(f"[INFO] Logs and reports go to {out}")
+        if commands > 1:
+            self.say(f"==> Batch bisect: {commands} test commands")
+
+    def start(self, search: Search) -> None:
+        self.say(f"[INFO] Test command: {search.command}")
+        self.say(f"[INFO] Commits in range: {search.commits}")
+        self.say(f"==> Starting bisect: good={search.good[:SHORT_HASH]} bad={search.bad[:SHORT_HASH]}")
+
+    def testing(self, trial: Trial) -> None:
+        self.say(f"==> {trial.label}: testing commit {trial.commit[:SHORT_HASH]} - {trial.subject}")
+
+    def judged(self, trial: Trial) -> None:
+        measured = f"; measured {trial.measure}" if trial.measure else ""
+        left = f"; {trial.left} left" if trial.left else ""
+        note = f" - {trial.note}" if trial.note else ""
+        self.say(f"[INFO] {trial.label}: commit {trial.commit[:SHORT_HASH]} → {trial.verdict}{measured}{left}{note}")
+
+    def measured_good_end(self, measure: Measure) -> None:
+        self.say(f"[INFO] The good end measured {measure}")
+
+    def conclude(self, search: Search) -> None:
+        """Record the answer. Stdout tells it to the user, so it goes to the log alone."""
+        if search.problem:
+            self.say(f"[ERROR] {search.problem.message}")
+        else:
+            self.say("[OK] ===== Bisect completed! =====")
+        lines = [f"[INFO] Candidate: {commit}" for commit in search.candidates]
+        lines += [f"{search.first_bad} is the first bad commit"] if search.first_bad else []
+        lines += [f"[INFO] Link: {search.url}"] if search.url else []
+        self._log.writelines(f"{line}\n" for line in lines)
+        self._log.flush()
+
+    def end_batch(self, searches: list[Search]) -> None:
+        if len(searches) > 1:
+            passed = sum(bool(search.first_bad) for search in searches)
+            self.say(
+                f"==> Batch bisect summary: {passed} passed, {len(searches) - passed} failed out of {len(searches)}"
+            )
+
+    def show_tail(self, log: Path) -> None:
+        with contextlib.suppress(OSError), log.open("rb") as source:
+            source.seek(max(0, log.stat().st_size - _TAIL_BYTES))
+            for line in source.read().splitlines()[-_TAIL_LINES:]:
+                _show(f"    │ {decode(line)}")
+
+
+def _show(line: str) -> None:
+    with contextlib.suppress(OSError):  # a terminal that has gone must not stop the clean-up
+        print(clean(line), file=sys.stderr, flush=True)

@@ -1,0 +1,41 @@
+"""What one `bisect run` was asked to do."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchtui.bisect.git import Repository
+from benchtui.check.model import Baseline, Margins
+from benchtui.config import Config
+
+
+@dataclass(frozen=True)
+class Job:
+    repository: Repository
+    good: str
+    bad: str
+    commands: tuple[str, ...]
+    out: Path
+    group: str = ""
+    setup: tuple[str, ...] = ()
+    run_in: Path | None = None  # where the command runs, if not in the worktree
+    import_folder: Path | None = None  # in the worktree, to go first on PYTHONPATH
+    baseline: Baseline | None = None
+    against_good: bool = False
+    margins: Margins = field(default_factory=Margins)
+    repeat: int = 1
+    timeout_s: float | None = None
+    total_timeout_s: float | None = None
+    timeout_is_bad: bool = False
+    keep_ignored: bool = False
+    first_parent: bool = False
+    restart: bool = False
+    config: Config = field(default_factory=Config)
+
+    def fingerprint(self, command: str) -> str:
+        """Name all that a verdict depends on, so that a stored one is reused only for the same question."""
+        trial = command, self.setup, self.run_in, self.import_folder, self.keep_ignored, self.timeout_is_bad
+        judging = self.baseline.digest if self.baseline else None, self.against_good, self.margins, self.repeat
+        question = json.dumps([self.good, self.bad, trial, judging], default=str)
+        return hashlib.sha256(question.encode()).hexdigest()[:8]

@@ -1,0 +1,122 @@
+"""Searches for the commit that broke one command.
+
+Git proposes the same commits for the same verdicts, so resuming is the same search with its stored outcomes.
+"""
+
+from dataclasses import replace
+
+from benchtui.bisect.console import Console
+from benchtui.bisect.folder import Folder, NoBisectError
+from benchtui.bisect.job import Job
+from benchtui.bisect.outcome import Outcome
+from benchtui.bisect.trials import OutOfTimeError, Trials
+from benchtui.bisect.worktree import Worktree
+from benchtui.check.reference import baseline_of
+from benchtui.parsers.bisect.model import SHORT_HASH, End, Problem, Search, Trial
+from benchtui.wording import plural
+
+_SPEED_UNITS = "/s"
+
+
+class Searcher:
+    def __init__(self, job: Job, command: str, worktree: Worktree, trials: Trials, folder: Folder) -> None:
+        self._job = job
+        self._command = command
+        self._worktree = worktree
+        self._trials = trials
+        self._folder = folder
+        self._console = Console(folder.log)
+        self._baseline = job.baseline
+        self._measured = ""  # the one figure shown for every trial, so that they can be compared
+        self.search = Search(command, job.group, job.good, job.bad)
+
+    def run(self) -> Search:
+        self._worktree.start(self._job.good, self._job.bad)
+        self.search = replace(self.search, commits=len(self._worktree.suspects()))
+        self._console.start(self.search)
+        try:
+            self._check_ends()
+            return self._narrow()
+        except OutOfTimeError:
+            message = (
+                f"Total timeout ({self._job.total_timeout_s:g}s) reached after {plural(len(self.search.steps), 'step')}"
+            )
+            return replace(self.search, problem=Problem(message))
+
+    def _check_ends(self) -> None:
+        good, good_outcome = self._try(Trial(self._job.good, end="good"))
+        self._record(good)
+        self._require("good", good_outcome)
+        if self._job.against_good:
+            self._baseline = baseline_of(self._trials.read(good_outcome.log), "the good end")
+            if not self._baseline:
+                self._refuse("the good end printed no loss, throughput, memory or benchmark result", good_outcome)
+        bad, bad_outcome = self._try(Trial(self._job.bad, end="bad"))
+        speeds = (name for name, measure in good_outcome.measures.items() if _SPEED_UNITS in measure.unit)
+        self._measured = bad_outcome.regressed if bad_outcome.regressed in bad_outcome.measures else next(speeds, "")
+        self._record(replace(bad, measure=bad_outcome.measures.get(self._measured)))
+        self._require("bad", bad_outcome)
+        if measure := good_outcome.measures.get(self._measured):
+            self.search = self.search.with_trial(replace(good, measure=measure))
+            self._console.measured_good_end(measure)
+
+    def _require(self, end: End, outcome: Outcome) -> None:
+        if outcome.verdict == end:
+            return
+        commit = (self._job.good if end == "good" else self._job.bad)[:SHORT_HASH]
+        state = "cannot be tested" if outcome.verdict == "skip" else f"is {outcome.verdict}"
+        self._refuse(f"the {end} end {commit} {state}: {self._explanation(end, outcome)}", outcome)
+
+    def _explanation(self, end: End, outcome: Outcome) -> str:
+        if outcome.verdict != "good":
+            hangs = end == "bad" and outcome.note.startswith("timed out")
+            return outcome.note + ("; if hanging is the fault, add --timeout-is-bad" if hangs else "")
+        if self._baseline:
+            return "the command exited 0, and its output is within the margins"
+        return "the command exited 0; to find a slowdown or a drift, add --against-good or --baseline"
+
+    def _refuse(self, reason: str, outcome: Outcome) -> None:
+        self._console.show_tail(self._job.out / outcome.log)
+        self._folder.forget(self._command)  # the user will mend something that no fingerprint can see
+        raise NoBisectError(reason)
+
+    def _narrow(self) -> Search:
+        self._folder.report(self.search)
+        suspects = self._worktree.suspects()
+        while (commit := self._worktree.proposed()) not in {trial.commit for trial in self.search.trials}:
+            trial, outcome = self._try(Trial(commit, len(self.search.steps) + 1))
+            if outcome.verdict == "bad" and commit not in suspects:
+                self._record(trial)
+                return self._without_answer(
+                    f"the merge base {commit[:SHORT_HASH]} is bad, so the fault is older and the good end has its fix"
+                )
+            self._worktree.mark(commit, outcome.verdict)
+            suspects = self._worktree.suspects()
+            self._record(replace(trial, left=len(suspects)))
+            self._folder.report(self.search)
+        if len(suspects) > 1:
+            self.search = replace(self.search, candidates=tuple(suspects))
+            return self._without_answer(f"skips hide the first bad commit, which is one of {len(suspects)}")
+        repository, first_bad = self._job.repository, suspects[0]
+        return replace(
+            self.search, first_bad=first_bad, subject=repository.subject(first_bad), url=repository.url(first_bad)
+        )
+
+    def _without_answer(self, reason: str) -> Search:
+        return replace(self.search, problem=Problem(f"Bisect did not converge: {reason}"))
+
+    def _try(self, trial: Trial) -> tuple[Trial, Outcome]:
+        trial = replace(trial, subject=self._job.repository.subject(trial.commit))
+        self._console.testing(trial)
+        outcome = self._folder.outcome(self._command, trial.commit)
+        if outcome is None:
+            name = trial.end or f"step{trial.step}"
+            stem = f"{self._folder.trials_folder(self._command)}/{name}-{trial.commit[:SHORT_HASH]}"
+            outcome = self._trials.attempt(self._command, trial.commit, stem, self._baseline)
+            self._folder.remember(self._command, trial.commit, outcome)
+        measure = outcome.measures.get(self._measured)
+        return replace(trial, verdict=outcome.verdict, measure=measure, note=outcome.note, log=outcome.log), outcome
+
+    def _record(self, trial: Trial) -> None:
+        self.search = self.search.with_trial(trial)
+        self._console.judged(trial)

@@ -1,0 +1,127 @@
+"""Tries one commit: checks it out, sets it up, runs the command and judges the output."""
+
+import math
+import os
+import signal
+import time
+from pathlib import Path
+
+from benchtui.bisect import git
+from benchtui.bisect.job import Job
+from benchtui.bisect.outcome import Outcome, is_tied, steadied
+from benchtui.bisect.processes import Family
+from benchtui.bisect.worktree import Worktree
+from benchtui.check.compare import check
+from benchtui.check.model import Baseline, Finding, Report
+from benchtui.check.reference import baseline_of
+from benchtui.errors import InputError
+from benchtui.parsers.bisect.model import Measure
+from benchtui.runs.model import Run
+from benchtui.runs.monitor import read_runs
+
+SKIP_STATUS = 125  # as for `git bisect run`
+_SHELL_STATUSES = {126: "not executable", 127: "command not found"}
+
+
+class OutOfTimeError(Exception):
+    """The total time-out has passed."""
+
+
+class Trials:
+    def __init__(self, job: Job, worktree: Worktree) -> None:
+        self._job = job
+        self._worktree = worktree
+        self._deadline = time.monotonic() + (job.total_timeout_s or math.inf)
+
+    def attempt(self, command: str, commit: str, stem: str, baseline: Baseline | None) -> Outcome:
+        """Try a commit, with its logs at `stem` in the output folder."""
+        try:
+            self._worktree.check_out(commit, self._job.keep_ignored)
+        except InputError as error:
+            return Outcome("skip", "", f"the checkout failed: {error}")
+        with Family(self._environment(commit)) as helpers:  # a server started by the set-up lives as long as the trial
+            return self._set_up(helpers, f"{stem}.setup.log") or self._repeat(command, commit, stem, baseline)
+
+    def read(self, log: str) -> tuple[Run, ...]:
+        return read_runs([str(self._job.out / log)], self._job.config)
+
+    def _environment(self, commit: str) -> dict[str, str]:
+        path = self._worktree.path
+        environment = git.environment() | {"BENCHTUI_WORKTREE": str(path), "BENCHTUI_COMMIT": commit}
+        if self._job.import_folder is not None:  # or the editable install would import the user's checkout
+            folders = str(path / self._job.import_folder), environment.get("PYTHONPATH")
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+        return environment
+
+    def _set_up(self, helpers: Family, log: str) -> Outcome | None:
+        (self._job.out / log).unlink(missing_ok=True)
+        for script in self._job.setup:
+            status = self._run(helpers, script, self._worktree.path, log, stop_on_error=True)
+            if status is None:
+                return Outcome("skip", log, f"the set-up {self._timed_out()}", timeout_s=self._job.timeout_s)
+            if status:
+                return Outcome("skip", log, f"the set-up failed ({_ending(status)})")
+        return None
+
+    def _repeat(self, command: str, commit: str, stem: str, baseline: Baseline | None) -> Outcome:
+        outcomes: list[Outcome] = []
+        while len(outcomes) < self._job.repeat or is_tied(outcomes):
+            log = f"{stem}.run{len(outcomes) + 1}.log" if self._job.repeat > 1 else f"{stem}.log"
+            (self._job.out / log).unlink(missing_ok=True)
+            with Family(self._environment(commit)) as family:
+                status = self._run(family, command, self._job.run_in or self._worktree.path, log)
+            outcome = self._judge_output(log, baseline) if status == 0 else self._judge_status(log, status)
+            if status != 0 or outcome.verdict == "skip":  # only a measurement can be outvoted
+                return outcome
+            outcomes.append(outcome)
+        return steadied(outcomes)
+
+    def _run(self, family: Family, script: str, folder: Path, log: str, stop_on_error: bool = False) -> int | None:
+        limit_s = min(self._job.timeout_s or math.inf, self._deadline - time.monotonic())
+        status = family.run(script, folder, self._job.out / log, limit_s, stop_on_error) if limit_s > 0 else None
+        if status is None and time.monotonic() >= self._deadline:
+            raise OutOfTimeError
+        return status
+
+    def _timed_out(self) -> str:
+        return f"timed out after {self._job.timeout_s:g}s"
+
+    def _judge_status(self, log: str, status: int | None) -> Outcome:
+        if status is None:
+            return Outcome(
+                "bad" if self._job.timeout_is_bad else "skip", log, self._timed_out(), timeout_s=self._job.timeout_s
+            )
+        if status == SKIP_STATUS:
+            return Outcome("skip", log, _ending(status))
+        causes = [run.failure.headline for run in self.read(log) if run.failure]
+        return Outcome("bad", log, ": ".join([_ending(status), *causes[:1]]))
+
+    def _judge_output(self, log: str, baseline: Baseline | None) -> Outcome:
+        runs = self.read(log)
+        if baseline is None:  # the exit status decides, but a speed is still worth showing
+            return Outcome("good", log, measures=_measures(check(runs, baseline_of(runs, log), self._job.margins)))
+        report = check(runs, baseline, self._job.margins)
+        if report.passed is None:
+            return Outcome("skip", log, f"nothing to compare: {report.problem}")
+        if report.passed:
+            return Outcome("good", log, measures=_measures(report))
+        worst = report.failures[0]
+        return Outcome("bad", log, worst.sentence, _measures(report), worst.subject)
+
+
+def _measures(report: Report) -> dict[str, Measure]:
+    """Return the speeds first, since those are shown unless something else has regressed."""
+    findings = sorted(report.findings, key=lambda finding: finding.kind not in ("throughput", "benchmark"))
+    return {finding.subject: measure for finding in findings if (measure := _measure(finding))}
+
+
+def _measure(finding: Finding) -> Measure | None:
+    if finding.kind == "loss":
+        return None if finding.worst is None else Measure(round(abs(finding.worst), 4), "% loss drift")
+    return None if finding.value is None or not finding.unit else Measure(finding.value, finding.unit)
+
+
+def _ending(status: int) -> str:
+    if status < 0:
+        return f"signal {-status}, {signal.strsignal(-status)}"
+    return f"exit {status}, {_SHELL_STATUSES[status]}" if status in _SHELL_STATUSES else f"exit {status}"

@@ -1,0 +1,65 @@
+"""Checks runs against a baseline."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchtui.check.loss import check_loss
+from benchtui.check.model import Baseline, Finding, Margins, Report
+from benchtui.check.reference import LOSS_NAMES, file_name, has_training, series_named
+from benchtui.check.resources import check_length, check_memory, check_throughput
+from benchtui.check.rows import check_rows
+from benchtui.runs.model import Run
+
+
+def check(runs: Sequence[Run], baseline: Baseline, margins: Margins, going: bool = False) -> Report:
+    """Judge the runs as they stand; with `going`, what they have not yet reached is not held against them."""
+    findings = [_failure(run, len(runs) > 1) for run in runs if run.failure and not _is_excused(run, baseline, margins)]
+    trained = list(filter(has_training, runs))
+    for run in trained or runs[:1]:
+        of_run = _check_training(run, baseline, margins, going)
+        findings += [_named(finding, run) for finding in of_run] if len(trained) > 1 else of_run
+    notes: list[str] = []
+    if baseline.results and "benchmarks" not in margins.ignored:
+        rows, notes = check_rows(baseline.results, [result for run in runs for result in run.results], margins)
+        findings += [replace(row, state="pending") if going and row.state == "missing" else row for row in rows]
+    if any(finding.state in ("pass", "fail") for finding in findings):
+        return Report(tuple(findings), notes=tuple(notes))
+    return Report(problem=_why_nothing(findings, notes))
+
+
+def _check_training(run: Run, baseline: Baseline, margins: Margins, going: bool) -> list[Finding]:
+    findings = []
+    if baseline.loss and "loss" not in margins.ignored:
+        # The old script stored any of these as "lm loss", and did not say which.
+        names = LOSS_NAMES if baseline.loss.steps is None else (baseline.loss.name,)
+        findings += check_loss(baseline.loss, series_named(run, *names), margins.loss, going)
+    if baseline.throughput and "throughput" not in margins.ignored:
+        speed = series_named(run, baseline.throughput.name)
+        findings.append(check_throughput(baseline.throughput, speed, margins, going))
+        if not going and not baseline.loss:
+            findings += check_length(baseline.throughput, speed)
+    if "memory" not in margins.ignored:
+        findings += check_memory(baseline, run, margins.memory, going)
+    return findings
+
+
+def _is_excused(run: Run, baseline: Baseline, margins: Margins) -> bool:
+    known = run.failure is not None and baseline.failures.get(file_name(run)) == run.failure.cause
+    return known and "known-failures" in margins.ignored
+
+
+def _failure(run: Run, named: bool) -> Finding:
+    assert run.failure
+    subject = run.name if named else "the run"
+    return Finding("failure", subject, "fail", f"{subject} failed: {run.failure.headline}", step=run.failure.step)
+
+
+def _named(finding: Finding, run: Run) -> Finding:
+    return replace(finding, subject=f"{run.name}: {finding.subject}", sentence=f"{run.name}: {finding.sentence}")
+
+
+def _why_nothing(findings: Sequence[Finding], notes: Sequence[str]) -> str:
+    reasons = [finding.sentence for finding in findings if finding.kind != "benchmark"]
+    if notes or len(reasons) < len(findings):
+        reasons += ["the run has none of the baseline's benchmark rows", *notes[-1:]]
+    return "; ".join(reasons) or "the run has nothing in common with the baseline that is not ignored"

@@ -1,0 +1,65 @@
+"""A run's verdict for the app, which is fair to a run that is still going."""
+
+from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from benchtui.check.compare import check
+from benchtui.check.model import Baseline, Finding, Margins, signed
+from benchtui.runs.model import Run
+
+_MAX_SENTENCES = 8
+
+
+class Verdict(NamedTuple):
+    passed: bool | None  # None while there is nothing to compare
+    words: str = ""  # for a cell
+    sentences: tuple[str, ...] = ()  # the failures first
+
+
+_verdicts: WeakKeyDictionary[Run, tuple[Baseline, Margins, Verdict]] = WeakKeyDictionary()
+
+
+def verdict(run: Run, baseline: Baseline, margins: Margins | None = None) -> Verdict:
+    """Judge each state of a run once: a run that has not changed is the same object."""
+    margins = margins or Margins()
+    known = _verdicts.get(run)
+    if known is None or known[:2] != (baseline, margins):
+        known = _verdicts[run] = baseline, margins, _judge(run, baseline, margins)
+    return known[2]
+
+
+def _judge(run: Run, baseline: Baseline, margins: Margins) -> Verdict:
+    if run.bisect or run.loading is not None:  # a preview of a log's end would be paired with the baseline's start
+        return Verdict(None)
+    going = run.status in ("running", "stalled") or run.alive
+    report = check([run], _part_for(run, baseline), margins, going)
+    if report.passed is None:
+        return Verdict(None, sentences=(f"Nothing to compare{' yet' if going else ''}: {report.problem}",))
+    findings = sorted(report.findings, key=lambda finding: not finding.fails)
+    sentences = tuple(finding.sentence for finding in findings if finding.state != "pending")[:_MAX_SENTENCES]
+    if report.passed:
+        return Verdict(True, "on track" if going else "pass", sentences)
+    return Verdict(False, _words(findings[0]), sentences)
+
+
+def _part_for(run: Run, baseline: Baseline) -> Baseline:
+    """One log of a benchmark folder answers only for the rows of its own model and set-up."""
+    if not baseline.results:
+        return baseline
+    models = dict.fromkeys(result.description or result.model for result in run.results)
+    named = {(result.model, result.env, result.tags) for result in run.results if result.env}
+    rows = [row for model in models for row in baseline.results_by_model.get(model, ())]
+    own = (row for row in rows if not named or not row.env or (row.model, row.env, row.tags) in named)
+    return replace(baseline, results=tuple(own))
+
+
+def _words(finding: Finding) -> str:
+    if finding.kind == "failure":
+        return "failed"
+    if finding.state == "missing":
+        return f"{'row' if finding.kind == 'benchmark' else finding.subject.split()[0]} missing"
+    if finding.change is None:
+        return "loss not finite"
+    words = f"{'speed' if finding.kind == 'benchmark' else finding.kind} {signed(finding.change)}"
+    return words if finding.step is None else f"{words} at {finding.step:,}"

@@ -1,0 +1,99 @@
+"""Compares a loss with its baseline, point by point."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from benchtui.check.model import Curve, Finding, allowance, signed
+from benchtui.parsers.series import Floats, Ints, Series
+from benchtui.wording import plural
+
+
+class _Aligned(NamedTuple):
+    """The points that both have, and those that the run lacks."""
+
+    baseline: Floats
+    indices: Ints  # into the run's series
+    missing: Ints  # indices into the baseline
+
+
+def check_loss(baseline: Curve, series: Series | None, margin: float, going: bool) -> list[Finding]:
+    if series is None:
+        return [Finding("loss", "loss", "pending" if going else "missing", "the run prints no loss")]
+    aligned = _align(baseline, series, going)
+    findings = [_compare(aligned, series, margin)] if len(aligned.indices) else []
+    findings += _missing(baseline, aligned, series)
+    if not (finite := np.isfinite(series.values)).all():
+        index = int(finite.argmin())
+        sentence = f"loss is {'NaN' if np.isnan(series.values[index]) else 'infinite'} at {_where(series, index)}"
+        findings.insert(0, Finding("loss", "finite loss", "fail", sentence, step=series.step(index)))
+    return findings
+
+
+def _align(baseline: Curve, series: Series, going: bool) -> _Aligned:
+    if baseline.steps is None or series.steps is None:
+        wanted, printed = np.arange(len(baseline.values)), np.arange(len(series))
+    else:
+        wanted, printed = baseline.steps, series.steps
+    indices = np.minimum(np.searchsorted(printed, wanted), len(printed) - 1)
+    present = printed[indices] == wanted
+    missing = ~present & (wanted <= printed[-1]) if going else ~present
+    comparable = present & np.isfinite(series.values[indices])
+    return _Aligned(baseline.values[comparable], indices[comparable], np.flatnonzero(missing))
+
+
+def _compare(aligned: _Aligned, series: Series, margin: float) -> Finding:
+    values = series.values[aligned.indices]
+    with np.errstate(all="ignore"):
+        changes = np.where(
+            values == aligned.baseline, 0.0, 100 * (values - aligned.baseline) / np.abs(aligned.baseline)
+        )
+    beyond = np.abs(changes) > allowance(margin)
+    worst = int(np.abs(changes).argmax())
+    shown = int(beyond.argmax()) if beyond.any() else worst
+    compared = plural(len(values), "step")
+    if beyond.any():
+        sentence = (
+            f"loss first diverges at {_where(series, aligned.indices[shown])}: "
+            f"{values[shown]:.9g} against {aligned.baseline[shown]:.9g} ({signed(changes[shown])}); "
+            f"{beyond.sum():,} of {compared} {'differ' if beyond.sum() > 1 else 'differs'}"
+            + (f" by over {margin:g}%" if margin else "")
+            + (
+                f", at worst {signed(changes[worst])} at {_where(series, aligned.indices[worst])}"
+                if worst != shown
+                else ""
+            )
+        )
+    else:
+        sentence = (
+            f"loss is {f'within {signed(abs(changes[worst]))[1:]}' if changes[worst] else 'identical'} over {compared}"
+        )
+    return Finding(
+        "loss",
+        "loss",
+        "fail" if beyond.any() else "pass",
+        sentence,
+        baseline=float(aligned.baseline[shown]),
+        value=float(values[shown]),
+        change=float(changes[shown]),
+        margin=margin,
+        step=series.step(int(aligned.indices[shown])) if beyond.any() else None,
+        worst=float(changes[worst]),
+    )
+
+
+def _missing(baseline: Curve, aligned: _Aligned, series: Series) -> list[Finding]:
+    if not len(aligned.missing):
+        return []
+    wanted = len(baseline.values)
+    step = None if baseline.steps is None else int(baseline.steps[aligned.missing[0]])
+    if step is None or series.steps is None:
+        sentence = f"steps are missing: the run has {len(series):,} of the baseline's {wanted:,} losses"
+    else:
+        sentence = f"steps are missing: {len(aligned.missing):,} of the baseline's {wanted:,}, first step {step:,}"
+    return [Finding("loss", "steps", "missing", sentence, wanted, wanted - len(aligned.missing), step=step)]
+
+
+def _where(series: Series, index: int) -> str:
+    step = series.step(index)
+    return f"point {index + 1:,}" if step is None else f"step {step:,}"

@@ -1,0 +1,78 @@
+"""A check's report as text, Markdown and JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from benchtui.check.model import Finding, Margins, Report, signed
+from benchtui.output import markdown_table, markdown_text, text_table
+from benchtui.parsers.text import clean
+from benchtui.wording import number, plural
+
+_SCHEMA = 1
+_MAX_PASSING_ROWS = 20
+_HEADER = ("Result", "Check", "Baseline", "Run", "Unit", "Change", "Margin")
+_FIGURES = (2, 3, 5, 6)
+_MARGIN_SIGNS = {"loss": "±", "memory": "+"}
+
+
+def report_json(report: Report, run: str, baseline: str, margins: Margins) -> dict[str, object]:
+    return {
+        "schema": _SCHEMA,
+        "run": run,
+        "baseline": baseline,
+        "passed": report.passed,
+        "margins": asdict(margins),
+        "findings": [asdict(finding) for finding in _failures_first(report)],
+        "notes": report.notes,
+    }
+
+
+def report_text(report: Report, run: str, baseline: str) -> str:
+    shown, remarks = _contents(report)
+    parts = clean(_headline(report, run, baseline)), text_table(_HEADER, map(_row, shown), _FIGURES)
+    return "\n\n".join((*parts, "\n".join(map(clean, remarks)))).rstrip()
+
+
+def report_markdown(report: Report, run: str, baseline: str) -> str:
+    shown, remarks = _contents(report)
+    parts = (
+        f"### {markdown_text(_headline(report, run, baseline))}",
+        markdown_table(_HEADER, map(_row, shown), _FIGURES),
+    )
+    return "\n\n".join((*parts, "\n".join(f"- {markdown_text(remark)}" for remark in remarks))).rstrip()
+
+
+def _headline(report: Report, run: str, baseline: str) -> str:
+    checks = plural(len(report.findings), "check")
+    if report.passed:
+        return f"PASS: {run} passes {checks} against {baseline}"
+    return f"FAIL: {run} fails {len(report.failures):,} of {checks} against {baseline}"
+
+
+def _failures_first(report: Report) -> list[Finding]:
+    return sorted(report.findings, key=lambda finding: not finding.fails)
+
+
+def _contents(report: Report) -> tuple[Sequence[Finding], list[str]]:
+    """Return the table's findings, and the sentences that say what the table cannot."""
+    shown = _failures_first(report)[: len(report.failures) + _MAX_PASSING_ROWS]
+    remarks = [finding.sentence for finding in shown if _needs_words(finding)]
+    if hidden := len(report.findings) - len(shown):
+        remarks.append(f"{hidden:,} more passed; --json lists them all")
+    return shown, [*remarks, *report.notes]
+
+
+def _needs_words(finding: Finding) -> bool:
+    if finding.kind == "benchmark":  # a row that passes beyond its margin is within its noise
+        return finding.state == "pass" and -(finding.change or 0) > (finding.margin or 0)
+    return finding.fails or finding.kind == "loss"
+
+
+def _row(finding: Finding) -> list[str]:
+    figures = [
+        f"{figure:,}" if isinstance(figure, int) else number(figure) for figure in (finding.baseline, finding.value)
+    ]
+    change = "" if finding.change is None else signed(finding.change)
+    margin = "" if finding.margin is None else f"{_MARGIN_SIGNS.get(finding.kind, '-')}{finding.margin:g}%"
+    state = finding.state.upper() if finding.fails else finding.state
+    return [state, finding.subject, *figures, finding.unit, change, margin]

@@ -1,0 +1,89 @@
+"""Compares a training run's throughput and memory with their baseline."""
+
+import numpy as np
+
+from benchtui.check.model import Baseline, Curve, Finding, Kind, Margins, allowance, percent_change, signed
+from benchtui.check.reference import memory_by_rank, peak_gib
+from benchtui.parsers.series import Floats, Series
+from benchtui.runs.model import Run
+from benchtui.wording import THROUGHPUT_UNITS, number
+
+_POINTS_TO_JUDGE = 5  # after the warm-up, before a run that is still going can be called slow
+
+
+def check_throughput(baseline: Curve, series: Series | None, margins: Margins, going: bool) -> Finding:
+    unit = THROUGHPUT_UNITS.get(baseline.name, baseline.name)
+    absent = Finding(
+        "throughput", "throughput", "pending" if going else "missing", f"the run prints no throughput in {unit}"
+    )
+    if series is None:
+        return absent
+    wanted, reached = _common_span(baseline, series)
+    if going and len(wanted) < min(len(baseline.values), margins.warmup + _POINTS_TO_JUDGE):
+        return Finding("throughput", "throughput", "pending", "throughput is not judged until after the warm-up")
+    expected, measured = _warm_mean(wanted, margins.warmup), _warm_mean(reached, margins.warmup)
+    if expected is None or measured is None:
+        return absent
+    return against_margin("throughput", "throughput", expected, measured, unit, margins.throughput)
+
+
+def check_length(baseline: Curve, series: Series | None) -> list[Finding]:
+    """Notice missing steps where there is no loss to show them."""
+    if series is None:
+        return []
+    if baseline.steps is None or series.steps is None:
+        wanted, reached = len(baseline.values), len(series)
+    else:
+        wanted, reached = int(baseline.steps[-1]), int(series.steps[-1])
+    sentence = f"steps are missing: the run reaches {reached:,} of the baseline's {wanted:,}"
+    return [Finding("throughput", "steps", "missing", sentence, wanted, reached)] if reached < wanted else []
+
+
+def _common_span(baseline: Curve, series: Series) -> tuple[Floats, Floats]:
+    """Cut both at the end of the shorter, since speed drifts as a run goes on."""
+    if baseline.steps is None or series.steps is None:
+        count = min(len(baseline.values), len(series))
+        return baseline.values[:count], series.values[:count]
+    last = max(min(baseline.steps[-1], series.steps[-1]), baseline.steps[0], series.steps[0])
+    return baseline.values[baseline.steps <= last], series.values[series.steps <= last]
+
+
+def _warm_mean(values: Floats, warmup: int) -> float | None:
+    warm = values[min(warmup, len(values) // 2) :]
+    finite = warm[np.isfinite(warm)]
+    return float(finite.mean()) if len(finite) else None
+
+
+def check_memory(baseline: Baseline, run: Run, margin: float, going: bool) -> list[Finding]:
+    def absent(subject: str, sentence: str) -> Finding:
+        return Finding("memory", subject, "pending" if going else "missing", sentence)
+
+    if baseline.peak_gib:
+        if (peak := peak_gib(run)) is None:
+            return [absent("peak memory", "the run prints no memory")]
+        return [against_margin("memory", "peak memory", baseline.peak_gib, peak, "GiB", margin)]
+    ranks = memory_by_rank(run)
+    if baseline.memory and not ranks:
+        return [absent("memory", "the run prints no memory by rank")]
+    findings = []
+    for rank, expected in baseline.memory.items():
+        subject = f"memory of rank {rank}"
+        if rank not in ranks:
+            findings.append(absent(subject, f"the run prints no memory for rank {rank}"))
+            continue
+        pairs = (
+            (expected.peak_mib, ranks[rank].peak_mib, "MB at peak"),
+            (expected.allocated_mib, ranks[rank].allocated_mib, "MB allocated"),
+        )
+        worst = max(pairs, key=lambda pair: percent_change(pair[0], pair[1]))
+        findings.append(against_margin("memory", subject, *worst, margin))
+    return findings
+
+
+def against_margin(kind: Kind, subject: str, baseline: float, value: float, unit: str, margin: float) -> Finding:
+    """Judge a figure. Memory may not rise beyond the margin, and a speed may not fall."""
+    change = percent_change(baseline, value)
+    passes = (change if kind == "memory" else -change) <= allowance(margin)
+    how = f"{signed(abs(change))[1:]} {'higher' if change > 0 else 'lower'}" if change else "the same"
+    sentence = f"{subject} is {how}: {number(value)} against {number(baseline)} {unit}"
+    return Finding(kind, subject, "pass" if passes else "fail", sentence, baseline, value, unit, change, margin)
