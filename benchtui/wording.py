@@ -1,10 +1,14 @@
 """Figures as people read them."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
-from benchtui.parsers.series import Series
+if TYPE_CHECKING:
+    from benchtui.parsers.series import Series
 
-_THROUGHPUT_UNITS = {"tokens_per_s": "tok/s", "tflops": "TFLOP/s", "samples_per_s": "smp/s", "steps_per_s": "it/s"}
+THROUGHPUT_UNITS = {"tokens_per_s": "tok/s", "tflops": "TFLOP/s", "samples_per_s": "smp/s", "steps_per_s": "it/s"}
 
 
 def number(value: float | None) -> str:
@@ -67,7 +71,7 @@ def throughput(series: Series) -> str:
     value = series.last
     if series.name == "steps_per_s" and 0 < value < 1:
         return f"{compact(1 / value)} s/it"
-    return f"{compact(value)} {_THROUGHPUT_UNITS.get(series.name, series.name)}"
+    return f"{compact(value)} {THROUGHPUT_UNITS.get(series.name, series.name)}"
 
 
 def plural(count: int, noun: str) -> str:

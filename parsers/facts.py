@@ -19,3 +19,4 @@ class Facts:
     errors: Errors = field(default_factory=Errors)
     bisect: Bisect | None = None
     notes: tuple[str, ...] = ()  # damage met, or a limit reached
+    title: str | None = None  # the name that the source gives its run

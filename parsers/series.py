@@ -60,9 +60,17 @@ class Series:
         file = self.files[0 if self.file_indices is None else self.file_indices[index]]
         return Place(file, int(self.lines[index]), int(self.offsets[index]))
 
+    @cached_property
+    def latest(self) -> int:
+        """The index of the point printed last: not the highest step, if the job went back and has yet to catch up."""
+        if self.file_indices is None:
+            return int(self.offsets.argmax())
+        newest = np.flatnonzero(self.file_indices == self.file_indices.max())
+        return int(newest[self.offsets[newest].argmax()])
+
     @property
     def last(self) -> float:
-        return float(self.values[-1])
+        return float(self.values[self.latest])
 
     @property
     def min(self) -> float | None:

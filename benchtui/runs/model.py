@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from benchtui import wording
 from benchtui.parsers.bench.model import Bench, Result
 from benchtui.parsers.bisect import Bisect
 from benchtui.parsers.facts import Facts
@@ -51,6 +52,7 @@ class Run:
     settings: Mapping[str, Value] = field(default_factory=dict)
     attempts: tuple[Attempt, ...] = ()  # empty for a job that started once
     notes: tuple[str, ...] = ()  # about the reading: damage, a limit, a file that has gone
+    joins: tuple[str, ...] = ()  # why its files are one run
     loading: float | None = None  # the share read so far, while history is still filling in
     facts: tuple[Facts, ...] = ()  # by source
     texts: Mapping[str, str] = field(default_factory=dict)
@@ -59,6 +61,16 @@ class Run:
     @property
     def series(self) -> Mapping[str, Series]:
         return self.training.series
+
+    @property
+    def progress(self) -> str:
+        """How far it has come, such as "4,210/10,000" or "epoch 3/10"."""
+        epoch, epochs = self.training.epoch, self.training.epochs
+        if self.step is None and epoch is not None:
+            return f"epoch {round(epoch, 2):,g}" + (f"/{epochs:,}" if epochs else "")
+        return wording.progress(self.step, self.total_steps) + (
+            " tests" if self.kind == "benchmark" and self.step else ""
+        )
 
     @property
     def results(self) -> tuple[Result, ...]:

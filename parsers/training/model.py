@@ -28,7 +28,7 @@ class Reason(NamedTuple):
     """What became of one kind of line."""
 
     line: int  # its first
-    repeats: int
+    repeats: int | None
     text: str
     verdict: str
 
@@ -45,6 +45,10 @@ class Training:
     """Every print that shows training going on, in file order and with repeats. Its values are the steps, or NaN."""
     finished: bool = False
     """The last attempt reached its finish marker or its last step."""
+    at_last_print: bool = False
+    """It prints every so many steps, and the next print would lie past its last step."""
+    speed: Series | None = None
+    """Steps a second, worked out from the log's clock, bar or timings."""
     step_seconds: float | None = None
     """The recent pace, by the log's own clock or timings."""
     print_seconds: float | None = None

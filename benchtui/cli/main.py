@@ -1,0 +1,93 @@
+"""Chooses the command, and turns what goes wrong into one line and an exit status."""
+
+import argparse
+import contextlib
+import difflib
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from benchtui import __version__
+from benchtui.errors import EXIT_USAGE, InputError
+from benchtui.output import diagnose
+
+# Each is a module of this package, with add_arguments(parser) and run(args). Only the chosen one is imported.
+COMMANDS = {
+    "summary": "print one row for each run",
+    "triage": "say why runs failed, grouped by root cause",
+    "bench": "print benchmark results, their matrix or a comparison",
+    "export": "write every point of every run, or a file for another tool",
+    "check": "pass or fail a run against a baseline",
+    "wait": "block until the runs end; the exit status says how",
+    "bisect": "find the commit that broke or slowed a command",
+    "completion": "print the completion script for bash or zsh",
+}
+_APP = "watch"
+_DESCRIPTION = "Watch training jobs and benchmarks, and triage failed runs, from the logs they already write."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def parser_for(command: str | None) -> argparse.ArgumentParser:
+    """Return a command's parser, or with None the app's."""
+    if command is None:
+        listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+        parser = _Parser(
+            "benchtui",
+            usage="benchtui [options] [PATH ...]\n       benchtui COMMAND [options] ...",
+            description=_DESCRIPTION,
+            epilog=f"commands:\n{listing}\n\nEach command has its own --help.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        parser.add_argument("--version", action="version", version=f"benchtui {__version__}")
+    else:
+        summary = COMMANDS[command]
+        parser = _Parser(f"benchtui {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
+    module = importlib.import_module(f"benchtui.cli.{command or _APP}")
+    module.add_arguments(parser)
+    parser.set_defaults(run_command=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except InputError as error:
+        diagnose(str(error))
+        return EXIT_USAGE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # as in `benchtui summary | head`
+        _discard_stdout()
+        return 128 + signal.SIGPIPE
+    return status
+
+
+def _run(words: list[str]) -> int:
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115 - it was closed, and stands in until the exit
+    command = words.pop(0) if words and words[0] in COMMANDS else None
+    if command is None and words and not os.path.lexists(words[0]):
+        for near in difflib.get_close_matches(words[0], COMMANDS, 1, cutoff=0.75):
+            raise InputError(f"{words[0]}: no such file, folder or command; did you mean `benchtui {near}`?")
+    parser = parser_for(command)
+    args = parser.parse_args(words) if command == "bisect" or "--" in words else parser.parse_intermixed_args(words)
+    status: int = args.run_command(args)
+    return status
+
+
+def _discard_stdout() -> None:
+    with contextlib.suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,142 @@
+"""The arguments that choose which logs to read, and the reading. Importing this loads nothing slow."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+import time
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from benchtui.errors import InputError
+from benchtui.output import diagnose
+from benchtui.sources.scope import Scope
+
+if TYPE_CHECKING:
+    from benchtui.config import Config
+    from benchtui.runs.model import Snapshot
+    from benchtui.runs.monitor import Monitor
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_PROGRESS_AFTER_S = 0.5
+_MOST_NOTICES = 20
+
+
+def parse_duration(text: str) -> float:
+    """Return the seconds in 90, 30m, 24h or 1d12h."""
+    part = r"(\d+(?:\.\d*)?|\.\d+)([smhdw]|$)"
+    if not re.fullmatch(f"(?:{part})+", text):
+        raise ArgumentTypeError(f"{text!r} is not a duration, such as 90s, 30m, 24h or 7d")
+    return sum(float(count) * _SECONDS[unit] for count, unit in re.findall(part, text))
+
+
+def add_config_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="use this config file, and no other")
+
+
+def add_scope_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="folders, files, or - for a pipe (default: this folder)"
+    )
+    group = parser.add_argument_group("which logs")
+    group.add_argument(
+        "--include", action="append", default=[], metavar="GLOB", help="in folders, read only these files"
+    )
+    group.add_argument(
+        "--exclude", action="append", default=[], metavar="GLOB", help="leave out these files and folders"
+    )
+    group.add_argument("--since", type=parse_duration, metavar="AGE", help="hide runs older than this, such as 24h")
+    group.add_argument("--no-discover", action="store_true", help="with no PATH, do not look for your running jobs")
+    group.add_argument("--no-join", action="store_true", help="show a resumed job's files as separate runs")
+    add_config_argument(parser)
+
+
+def load_config(args: Namespace) -> Config:
+    _import_numpy_without_threads()
+    from benchtui import config
+
+    loaded = config.load_config(args.config, getattr(args, "paths", ()))
+    for file in loaded.ignored:
+        diagnose(f"{file}: hooks are ignored here; only {config.user_folder()}/config.toml or a flag can set them")
+    return loaded
+
+
+def _import_numpy_without_threads() -> None:
+    """Its linear algebra, which we never use, would start a thread on each core. Our children must not inherit this."""
+    name = "OPENBLAS_NUM_THREADS"
+    if name not in os.environ:
+        os.environ[name] = "1"
+        try:
+            import numpy  # noqa: F401
+        finally:
+            del os.environ[name]
+
+
+@contextlib.contextmanager
+def open_monitor(args: Namespace, keep_text: bool = False) -> Iterator[Monitor]:
+    """On leaving, the rest of a pipe goes to stdout, so that its producer is not cut off."""
+    try:
+        here = os.getcwd()
+    except OSError:
+        raise InputError("the current folder no longer exists") from None
+    config = load_config(args)
+    from benchtui.runs.monitor import Monitor
+
+    scope = Scope(
+        paths=tuple(args.paths) or config.paths or (here,),
+        include=(*args.include, *config.include),
+        exclude=(*args.exclude, *config.exclude),
+        since_s=args.since,
+        join=not args.no_join,
+        discover=not args.paths and not args.no_discover,
+    )
+    monitor = Monitor(scope, config, keep_text=keep_text)
+    interrupted = False
+    try:
+        yield monitor
+    except KeyboardInterrupt:
+        interrupted = True
+        raise
+    finally:
+        monitor.close()
+        for pipe in monitor.pipes:
+            if not interrupted:
+                pipe.pass_through(1)
+            pipe.spool.close()
+
+
+def read_snapshot(args: Namespace) -> Snapshot:
+    with open_monitor(args) as monitor:
+        for pipe in monitor.pipes:
+            pipe.wait()
+        with _Progress() as progress:
+            snapshot = monitor.read(progress.show if sys.stderr and sys.stderr.isatty() else None)
+    for notice in snapshot.notices[:_MOST_NOTICES]:
+        diagnose(f"{notice.path}: {notice.problem}")
+    if len(snapshot.notices) > _MOST_NOTICES:
+        diagnose(f"and {len(snapshot.notices) - _MOST_NOTICES:,} more that could not be read")
+    return snapshot
+
+
+class _Progress:
+    """One line on stderr while a read takes long."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + _PROGRESS_AFTER_S
+        self._shown = False
+
+    def __enter__(self) -> _Progress:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def show(self, unread_bytes: int) -> None:
+        if time.monotonic() >= self._next:
+            self._next, self._shown = time.monotonic() + 0.2, True
+            state = f"reading, {unread_bytes / 1e6:,.0f} MB to go" if unread_bytes >= 1e6 else "searching and reading"
+            print(f"\r\x1b[Kbenchtui: {state}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,108 @@
+"""Adds up the sources of one job: all of a run but its status, which depends on the clock."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchtui.bench.combine import combine
+from benchtui.config import Config
+from benchtui.parsers import bisect
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.lines import Place, Value
+from benchtui.parsers.series import THROUGHPUT_NAMES, Series
+from benchtui.parsers.training.model import Training
+from benchtui.runs.attempts import history_of
+from benchtui.runs.model import Run
+from benchtui.sources.view import View
+from benchtui.triage.diagnose import diagnose
+from benchtui.triage.health import alerts
+from benchtui.triage.model import Alert, Failure
+
+_TRUNCATED = (
+    "was emptied while benchtui watched; what it held is kept as an earlier attempt until you quit."
+    " Under Slurm, --open-mode=append keeps it in the file"
+)
+
+
+def assemble(key: str, attempts: Sequence[Sequence[View]], config: Config, verdict: str | None = None) -> Run:
+    """`verdict` is a scheduler's word on how the last attempt ended. A fault here shows on this run alone."""
+    views = [view for attempt in attempts for view in attempt]
+    consoles_first = sorted([*attempts[-1], *views], key=lambda view: view.facts.format != "console")
+    loading = [view.loading for view in views if view.loading is not None]
+    run = Run(
+        key,
+        key,
+        tuple(view.path for view in views),
+        updated=max(view.modified for view in views),
+        notes=tuple(note for view in views for note in _notes(view, several=len(views) > 1)),
+        loading=min(loading, default=None),
+        facts=tuple(view.facts for view in views),
+        texts={view.path: view.text for view in consoles_first if view.text},
+    )
+    try:
+        return _filled(run, attempts, config, verdict)
+    except Exception as error:
+        note = f"benchtui failed on this run ({type(error).__name__}: {error}); please report this"
+        return replace(run, notes=(*run.notes, note))
+
+
+def _notes(view: View, several: bool) -> list[str]:
+    notes = [*view.notes, *view.facts.notes, *([f"the file {_TRUNCATED}"] if view.replaced else [])]
+    return [f"{view.path.rpartition('/')[2]}: {note}" for note in notes] if several else notes
+
+
+def _filled(run: Run, attempts: Sequence[Sequence[View]], config: Config, verdict: str | None) -> Run:
+    latest = [view.facts for view in attempts[-1]]
+    if searches := [facts.bisect for facts in latest if facts.bisect]:
+        return _as_bisect(run, bisect.merge(searches))
+    history = history_of(attempts)
+    training, bench = history.training, combine(run.facts)
+    is_benchmark = bench.producer is not None and "loss" not in training.series
+    run = replace(run, bench=bench, failure=diagnose(latest, verdict), settings=_settings(training, attempts))
+    if is_benchmark:
+        warnings = tuple(Alert(kind, message, place=place) for kind, place, message in bench.warnings)
+        return replace(
+            run, kind="benchmark", producer=bench.producer, step=bench.done, total_steps=bench.total, warnings=warnings
+        )
+    return replace(
+        run,
+        kind="training" if training.series or training.trail is not None else "log",
+        producer=training.producer,
+        step=training.step,
+        total_steps=training.total_steps,
+        training=training,
+        throughput=_throughput(training, config),
+        warnings=() if run.loading is not None else (*alerts(training), *history.alerts(run.failure)),
+        attempts=history.attempts(run.failure),
+    )
+
+
+def _as_bisect(run: Run, search: bisect.Bisect) -> Run:
+    """The errors and figures in its files belong to its trials."""
+    failure = None
+    if problem := search.problem:
+        place = problem.place or Place(run.files[0], 1, 0)
+        failure = Failure(problem.cause, place, problem.message, "The bisect did not finish", confirmed=True)
+    return replace(
+        run,
+        kind="bisect",
+        producer=search.producer,
+        step=search.done,
+        total_steps=search.total,
+        bisect=search,
+        failure=failure,
+        facts=tuple(
+            Facts(facts.file, facts.format, facts.size, facts.lines, bisect=facts.bisect) for facts in run.facts
+        ),
+    )
+
+
+def _settings(training: Training, attempts: Sequence[Sequence[View]]) -> dict[str, Value]:
+    settings = dict(training.settings)
+    for view in attempts[-1]:
+        settings.update(view.sidecar.settings)
+    return settings
+
+
+def _throughput(training: Training, config: Config) -> Series | None:
+    names = (config.throughput or "", *THROUGHPUT_NAMES)
+    return next((training.series[name] for name in names if name in training.series), training.speed)

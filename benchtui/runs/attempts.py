@@ -1,0 +1,168 @@
+"""A job that started several times: one curve, and what became of each start."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.training.merge import one_after_another, side_by_side
+from benchtui.parsers.training.model import Training
+from benchtui.parsers.training.progress import step_at
+from benchtui.runs.model import Attempt
+from benchtui.sources.view import View
+from benchtui.triage.diagnose import diagnose, earlier_failures
+from benchtui.triage.model import Alert, Failure
+
+CRASH_LOOP = 3
+"""Attempts in a row that die at about the same step."""
+_SAME_STEP_SHARE = 0.01
+_NOT_CRASHES = ("time-limit", "preempted", "cancelled")
+
+
+class _Start(NamedTuple):
+    files: tuple[str, ...]
+    first_step: int | None
+    last_step: int | None
+    failure: Failure | None
+
+
+@dataclass(frozen=True)
+class History:
+    training: Training
+    _starts: tuple[_Start, ...]
+
+    def attempts(self, failure: Failure | None) -> tuple[Attempt, ...]:
+        """`failure` is the last attempt's."""
+        if len(self._starts) < 2:
+            return ()
+        starts = [*self._starts[:-1], self._starts[-1]._replace(failure=failure)]
+        resumed_at = [self._resumed_at(start) for start in starts]
+        return tuple(
+            Attempt(*start, lost_steps=_lost(start.last_step, resumed_at[place + 1 :]))
+            for place, start in enumerate(starts)
+        )
+
+    def _resumed_at(self, start: _Start) -> int | None:
+        """The step before an attempt's first print, going by how often it prints."""
+        trail = self.training.trail
+        gains = np.diff(trail.values[-20:]) if trail is not None else np.empty(0)
+        stride = int(np.median(gains[gains > 0])) if (gains > 0).any() else 1
+        return None if start.first_step is None else max(0, start.first_step - stride)
+
+    def alerts(self, failure: Failure | None) -> tuple[Alert, ...]:
+        ends = [attempt for attempt in self.attempts(failure) if attempt.failure][-CRASH_LOOP:]
+        steps = [attempt.last_step for attempt in ends if attempt.last_step is not None]
+        if len(steps) < CRASH_LOOP or max(steps) - min(steps) > _SAME_STEP_SHARE * max(steps):
+            return ()
+        last = ends[-1].failure
+        assert last is not None
+        if (self.training.step or 0) > max(steps) * (1 + _SAME_STEP_SHARE):
+            return ()
+        why = (
+            "it never gets further"
+            if last.cause in _NOT_CRASHES
+            else "suspect that step's data, or the checkpoint before it"
+        )
+        return (
+            Alert(
+                "crash-loop",
+                f"{len(steps)} attempts in a row ended at step {steps[-1]:,}: {why}",
+                steps[-1],
+                last.place,
+            ),
+        )
+
+
+def history_of(attempts: Sequence[Sequence[View]]) -> History:
+    # A file that was rotated is there in full, beside its successor.
+    emptied = [[facts] for view in attempts[0] for facts in view.replaced] if len(attempts) == 1 else []
+    on_disk = [[view.facts for view in attempt] for attempt in attempts]
+    trainings = [_training_of(sources) for sources in on_disk]
+    starts = [
+        start._replace(failure=_without_text(start.failure))
+        for sources in emptied
+        for start in _starts(sources, sources[0].training, diagnose(sources))
+    ]
+    for sources, training in zip(on_disk, trainings, strict=True):
+        starts += _starts(sources, training, None if sources is on_disk[-1] else diagnose(sources))
+    for sources in reversed(emptied):
+        trainings.insert(0, _superseded(sources[0].training, trainings))
+    return History(one_after_another(trainings), tuple(starts))
+
+
+def _training_of(sources: Sequence[Facts]) -> Training:
+    consoles = [facts.training for facts in sources if facts.format == "console"]
+    states = [facts.training for facts in sources if facts.format == "trainer-state"]
+    metrics = [facts.training for facts in sources if facts.format not in ("console", "trainer-state")]
+    # Each checkpoint's state repeats those before it, and a later event file overrides an earlier one.
+    latest_state = [max(states, key=lambda state: (state.step or 0, state.finished))] if states else []
+    return side_by_side(consoles, [*latest_state, *reversed(metrics)])
+
+
+def _starts(sources: Sequence[Facts], training: Training, failure: Failure | None) -> list[_Start]:
+    """Cut one set of files at the restarts within them."""
+    files = tuple(facts.file for facts in sources)
+    trail = training.trail
+    earlier = earlier_failures(sources) if any(facts.errors.findings for facts in sources) else ()
+    if trail is None:
+        return [_Start(files, None, None, each) for each in (*earlier, failure)]
+    own = [each for each in earlier if each.place.file in trail.files]
+    restarts = [
+        event.place.offset for event in training.events if event.kind == "restart" and event.place.file in trail.files
+    ]
+    ends = {each.place.offset: each for each in own}
+    # A restart that follows a failure, with no step between, is the same boundary.
+    quiet = [offset for offset in restarts if not any(_no_print_between(training, end, offset) for end in ends)]
+    starts, begin = [], -1
+    for end in [*sorted([*ends, *quiet]), None]:
+        rows = trail.values[
+            np.searchsorted(trail.offsets, begin) : None if end is None else np.searchsorted(trail.offsets, end)
+        ]
+        steps = rows[~np.isnan(rows)]
+        first = int(steps[steps > 0][0] if (steps > 0).any() else 0) if len(steps) else None
+        last = step_at(trail, int(trail.offsets[-1]) if end is None else end - 1) if len(steps) else None
+        starts.append(_Start(files, first, last, failure if end is None else ends.get(end)))
+        begin = end or 0
+    return starts
+
+
+def _no_print_between(training: Training, start: int, end: int) -> bool:
+    assert training.trail is not None
+    return start < end and bool(
+        np.searchsorted(training.trail.offsets, start) == np.searchsorted(training.trail.offsets, end)
+    )
+
+
+def _lost(last_step: int | None, later_starts: list[int | None]) -> int:
+    resumed_at = next((step for step in later_starts if step is not None), None)
+    return 0 if last_step is None or resumed_at is None else max(0, last_step - resumed_at)
+
+
+def _superseded(old: Training, newer: list[Training]) -> Training:
+    """Keep of an emptied file's curves the part before the step at which the job took up again."""
+    trail = next((training.trail for training in newer if training.trail is not None), None)
+    firsts = [each.step(0) for training in newer for each in training.series.values()]
+    series = {}
+    for name, each in old.series.items():
+        if firsts and (each.steps is None or None in firsts):
+            continue
+        kept = each if not firsts or each.steps is None else each.take(each.steps < min(first or 0 for first in firsts))
+        if len(kept):
+            series[name] = replace(kept, files=tuple(map(_former, kept.files)))
+    return replace(old, series=series, events=(), trail=None, step=None if trail is None else old.step)
+
+
+def _without_text(failure: Failure | None) -> Failure | None:
+    if failure is None:
+        return None
+    evidence = tuple(
+        line._replace(place=line.place and line.place._replace(file=_former(line.place.file)))
+        for line in failure.evidence
+    )
+    return replace(failure, place=failure.place._replace(file=_former(failure.place.file)), evidence=evidence)
+
+
+def _former(file: str) -> str:
+    return f"{file} (before it was emptied)"

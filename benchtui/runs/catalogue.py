@@ -1,0 +1,82 @@
+"""Sorts sources into named runs, and assembles again only those that changed."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from benchtui.config import Config
+from benchtui.runs.assemble import assemble
+from benchtui.runs.grouping import Group, group_by_name
+from benchtui.runs.model import Run
+from benchtui.runs.naming import names_for
+from benchtui.runs.pace import watched_speed
+from benchtui.sources.scope import Scope
+from benchtui.sources.view import View
+
+_REGROUPING_SHARE = 0.01
+"""Of the time, at most, goes to grouping again because what the files hold has changed."""
+
+
+class Entry(NamedTuple):
+    """A run that has no status yet."""
+
+    run: Run
+    attempts: tuple[tuple[View, ...], ...]
+    verdict: str | None = None
+
+
+class Catalogue:
+    def __init__(self, scope: Scope, config: Config) -> None:
+        self._scope = scope
+        self._config = config
+        self._views: Mapping[str, View] = {}
+        self._groups: dict[str, Group] = {}
+        self._key_of: dict[str, str] = {}
+        self._names: dict[str, str] = {}
+        self._verdicts: Mapping[str, str] = {}
+        self._next_regrouping: float | None = None
+        self._regrouped = self._regrouping_cost = 0.0
+        self.entries: dict[str, Entry] = {}
+
+    def update(self, views: Mapping[str, View], verdicts: Mapping[str, str], hurry: bool = False) -> set[str]:
+        """Return the keys whose entries were added, changed or removed. `verdicts` are a scheduler's, by run key."""
+        before, self._views = self._views, views
+        changed = [path for path, view in views.items() if before.get(path) is not view]
+        if changed and self._next_regrouping is None:
+            self._next_regrouping = self._regrouped + max(1.0, self._regrouping_cost / _REGROUPING_SHARE)
+        due = self._next_regrouping is not None and (not hurry or time.monotonic() >= self._next_regrouping)
+        if due or len(views) != len(before) or any(path not in before for path in changed):
+            self._regroup()
+            keys = self._groups.keys() | self.entries.keys()
+        else:
+            keys = {self._key_of[path] for path in changed if path in self._key_of}
+            keys |= {key for key, _ in verdicts.items() ^ self._verdicts.items()}
+        self._verdicts = verdicts
+        return {key for key in keys if self._renew(key)}
+
+    def _regroup(self) -> None:
+        started = time.thread_time()
+        groups = group_by_name(self._views.values())
+        self._groups = {group.key: group for group in groups}
+        self._key_of = {path: group.key for group in groups for path in group.paths}
+        roots = {group.key: self._views[group.attempts[0][0]].root for group in groups}
+        self._names = names_for(roots, {})
+        self._regrouped, self._regrouping_cost = time.monotonic(), time.thread_time() - started
+        self._next_regrouping = None
+
+    def _renew(self, key: str) -> bool:
+        group, old = self._groups.get(key), self.entries.get(key)
+        if group is None:
+            return self.entries.pop(key, None) is not None
+        attempts = tuple(tuple(self._views[path] for path in attempt) for attempt in group.attempts)
+        verdict, name = self._verdicts.get(key), self._names[key]
+        unchanged = old is not None and (old.attempts, old.verdict) == (attempts, verdict)
+        if old is not None and unchanged and old.run.name == name:
+            return False
+        run = old.run if old is not None and unchanged else assemble(key, attempts, self._config, verdict)
+        speed = run.throughput or watched_speed(run, max((view.beats for view in attempts[-1]), key=len))
+        self.entries[key] = Entry(
+            replace(run, name=name, throughput=speed, joins=tuple(group.reasons)), attempts, verdict
+        )
+        return True

@@ -1,0 +1,56 @@
+"""A run's name is the shortest part of its path that tells it from the others."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from benchtui.parsers.text import clean
+
+_GENERIC = re.compile(
+    r"(?i)train(?:ing)?(?:[_-]?log)?|logs?|log[_-]train|out(?:put)?s?|run|main|stdout|ranks|nohup|console|metrics|results?|history"
+    r"|progress|events|trainer_(?:state|log)|bisect|files|none_\w{8}|tb|tensorboard|lightning_logs|version_\d+"
+)
+
+
+def names_for(roots: Mapping[str, str], titles: Mapping[str, str]) -> dict[str, str]:
+    """Name each run key. `roots` gives the folder that it was found under, and `titles` the names that are given."""
+    parts = {key: [part for part in key.split(os.sep) if part][::-1] or [key] for key in roots}
+    names = {key: titles.get(key) or _own_name(key, parts[key], roots[key]) for key in roots}
+    alike: dict[str, list[str]] = defaultdict(list)
+    for key, name in names.items():
+        alike[name].append(key)
+    for name, keys in alike.items():
+        if len(keys) > 1:
+            names.update(_told_apart(name, keys, parts))
+    return {key: clean(name) or "?" for key, name in names.items()}
+
+
+def _own_name(key: str, parts: list[str], root: str) -> str:
+    """A name such as train.log says nothing, so its folder's is used."""
+    below_root = key.removeprefix(root).count(os.sep) if root else 1
+    if re.fullmatch(r"events|trainer_state|ranks|stdout|bisect|none_\w{8}", parts[0]):
+        below_root += 1
+    telling = next((depth for depth, part in enumerate(parts[:below_root]) if not _GENERIC.fullmatch(part)), 0)
+    return parts[telling]
+
+
+def _told_apart(name: str, keys: list[str], parts: Mapping[str, list[str]], depth: int = 0) -> dict[str, str]:
+    """Put before each name the nearest folder that differs, and further ones for as long as needed."""
+    if len(keys) == 1:
+        return {keys[0]: name}
+    by_part: dict[str, list[str]] = defaultdict(list)
+    for key in keys:
+        by_part[parts[key][depth] if depth < len(parts[key]) else ""].append(key)
+    if set(by_part) == {""}:
+        return {key: key for key in keys}
+    names = {}
+    for part, own in by_part.items():
+        if len(by_part) == 1 or not part or part == name:
+            longer = name
+        elif _GENERIC.fullmatch(part) and not _GENERIC.fullmatch(name):
+            longer = f"{name}/{part}"
+        else:
+            longer = f"{part}/{name}"
+        names.update(_told_apart(longer, own, parts, depth + 1))
+    return names

@@ -1,0 +1,85 @@
+"""What to look at, and which files and folders within it may hold logs."""
+
+import os
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from typing import Literal
+
+STDIN = "-"
+
+_ALWAYS = re.compile(r"\.(?:log|out|err)(?:\.gz)?$")
+_DOCUMENTS = re.compile(r"^results\.py$|\.(?:json|sqlite3?|db)$")
+_NEVER = re.compile(
+    r"\.(?:pyc?|pyi|ipynb|c|cc|cpp|cu|cuh|h|hpp|rs|go|js|ts|java|sh|bash|sbatch|slurm|lua|r|m|cmake|mk|tex|rst|html?|css|xml"
+    r"|ya?ml|toml|ini|cfg|conf|lock|patch|diff|pid|swp|tmp|jinja|model|vocab"
+    r"|pth?|ckpt|bin|safetensors|gguf|onnx|h5|hdf5|keras|pb|pkl|pickle|npy|npz|distcp|msgpack|index"
+    r"|parquet|arrow|tfrecord|idx|mdb|zip|tar|tgz|tar\.gz|xz|bz2|zst|7z|whl|so|o|a|dll|exe"
+    r"|png|jpe?g|gif|webp|bmp|tiff?|svg|pdf|docx?|xlsx?|wav|flac|mp3|mp4|avi|mkv|ogg)$|~$"
+    r"|^(?:readme|license|changelog|contributing|makefile|dockerfile|tokenizer|vocab|merges|requirements|core\.)"
+)
+_SKIPPED_FOLDERS = re.compile(
+    r"\.(?!submitit$).*|__pycache__|node_modules|site-packages|dist-packages|venv|.*\.(?:egg|dist)-info|(?:ana|mini)conda\d?"
+    r"|miniforge\d?|datasets?|bisect-trials|latest-run|global_step\d+|iter_\d{7}|CMakeFiles"
+)
+_CHECKPOINT_FOLDER = re.compile(r"(?:tmp-)?checkpoint-\d+")
+_WANDB_RUN = re.compile(r"/(?:offline-)?run-\d{8}_\d{6}-\w+(?=/)")
+
+Prospect = Literal["always", "if recognised", "never"]
+
+
+@dataclass(frozen=True)
+class Scope:
+    paths: tuple[str, ...]  # folders and files, or - for standard input
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    since_s: float | None = None
+    join: bool = True  # join the files of a job that was resumed
+    discover: bool = False  # also look for the logs of the user's running jobs
+
+    def enters(self, folder: str, root: str) -> bool:
+        if _matches(folder, root, self.exclude):
+            return False
+        name = os.path.basename(folder)
+        asked_for = any(name in glob.split("/")[:-1] for glob in self.include)
+        return asked_for or not _SKIPPED_FOLDERS.fullmatch(name)
+
+    def prospect(self, file: str, root: str) -> Prospect:
+        """Say, by its path alone, whether a file found under a folder counts."""
+        if _matches(file, root, self.exclude):
+            return "never"
+        if self.include:
+            return "always" if _matches(file, root, self.include) else "never"
+        folder, name = os.path.split(file)
+        if _CHECKPOINT_FOLDER.fullmatch(os.path.basename(folder)):
+            return "if recognised" if name == "trainer_state.json" else "never"
+        if run := wandb_folder(file):
+            return "always" if name.endswith(".wandb") or file == f"{run}/files/output.log" else "never"
+        if name.startswith(".") or (os.path.basename(folder) == "wandb" and name.startswith("debug")):
+            return "never"
+        if _ALWAYS.search(name):
+            return "always"
+        return "never" if name != "results.py" and _NEVER.search(name.lower()) else "if recognised"
+
+
+def is_document(file: str) -> bool:
+    """Say whether a file has to be read whole to be recognised."""
+    return bool(_DOCUMENTS.search(os.path.basename(file)))
+
+
+def is_environment(names: set[str]) -> bool:
+    return "pyvenv.cfg" in names or "conda-meta" in names
+
+
+def wandb_folder(file: str) -> str | None:
+    found = _WANDB_RUN.search(file)
+    return file[: found.end()] if found else None
+
+
+def _matches(path: str, root: str, globs: tuple[str, ...]) -> bool:
+    """A glob is tried on the name, on the path below the root and its tails, and on the whole path."""
+    if not globs:
+        return False
+    below = path.removeprefix(root).lstrip("/") or os.path.basename(path)
+    patterns = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in globs]
+    return any(fnmatch(below, glob) or fnmatch(below, f"*/{glob}") or fnmatch(path, glob) for glob in patterns)

@@ -1,0 +1,125 @@
+"""Reads a stream of text, in pieces of any size."""
+
+import copy
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchtui.parsers.console.block import SEPARATORS, Block
+from benchtui.parsers.console.records import Recorder
+from benchtui.parsers.console.shapes import Lexicon, Shape
+from benchtui.parsers.lines import Listener, Value
+from benchtui.parsers.text import MAX_LINE_BYTES
+from benchtui.parsers.training.analysis import LONGEST_RECORD
+from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.settings import MOST_SETTINGS, SETUP_LINES, settings_in
+
+BLOCK_BYTES = 1 << 18
+"""Small enough for the arrays made from a block to stay in the processor's cache."""
+
+
+class ConsoleReader:
+    """Fills tables with the records, feeds the listeners their lines, and keeps the set-up."""
+
+    def __init__(self, lexicon: Lexicon, listeners: Sequence[Listener] = (), offset: int = 0, line: int = 1) -> None:
+        self._lexicon = lexicon
+        self.listeners = list(listeners)
+        self.recorder = Recorder(lexicon)
+        self.settings: dict[str, Value] = {}
+        self.size = offset
+        self.line = line
+        self.long_line: int | None = None  # the first that was cut
+        self._tail = b""
+        self._tail_offset = offset
+        self._following = [False] * len(listeners)
+        self._in_setup = offset == 0
+
+    def feed(self, data: bytes) -> None:
+        for start in range(0, len(data), BLOCK_BYTES):
+            self._feed_piece(data[start : start + BLOCK_BYTES])
+
+    def ended(self) -> "ConsoleReader":
+        """Return the reader as it would be if the stream ended here. This one is not changed."""
+        if not self._tail.strip():
+            return self
+        block = Block(self._tail + b"\r", self._tail_offset, self.line)
+        shapes = self._lexicon.shapes_of(block)
+        twin = copy.copy(self)
+        twin._following = list(self._following)
+        twin.listeners = [
+            listener.fork() if following or shapes[0].listeners >> place & 1 else listener
+            for place, (listener, following) in enumerate(zip(self.listeners, self._following, strict=True))
+        ]
+        twin._tell_listeners(block, shapes)
+        if shapes[0].templates and self.recorder.looks_whole(block, shapes[0]):
+            twin.recorder = self.recorder.fork()
+            twin.recorder.record(block, shapes)
+        return twin
+
+    def _feed_piece(self, piece: bytes) -> None:
+        offset, self.size = self.size, self.size + len(piece)
+        end = max(map(piece.rfind, SEPARATORS)) + 1
+        if offset - self._tail_offset + len(piece) > MAX_LINE_BYTES:
+            first_end = min((found for found in map(piece.find, SEPARATORS) if found >= 0), default=len(piece))
+            if offset - self._tail_offset + first_end > MAX_LINE_BYTES:
+                self.long_line = self.long_line or self.line
+                self._tail = (self._tail + piece)[:MAX_LINE_BYTES]
+                if not end:
+                    return
+                self._read(self._tail + b"\r")
+                self._tail, self._tail_offset = b"", offset + first_end
+                piece, offset, end = piece[first_end:], offset + first_end, end - first_end
+        if not end:
+            self._tail += piece
+            return
+        if self._tail or piece[0] or piece.count(0) < len(piece):  # a hole holds nothing
+            self._read(self._tail + piece[:end])
+        self._tail, self._tail_offset = piece[end:], offset + end
+
+    def _read(self, data: bytes) -> None:
+        block = Block(data, self._tail_offset, self.line)
+        shapes = self._lexicon.shapes_of(block)
+        self.line = block.next_line
+        if self._in_setup:
+            self._read_setup(block, shapes)
+        self.recorder.record(block, shapes)
+        self._tell_listeners(block, shapes)
+
+    def _read_setup(self, block: Block, shapes: list[Shape]) -> None:
+        starts_training = [_starts_training(shape) for shape in shapes]
+        for segment, (number, line) in enumerate(zip(block.shape_numbers.tolist(), block.lines.tolist(), strict=True)):
+            if starts_training[number] or line > SETUP_LINES or len(self.settings) >= MOST_SETTINGS:
+                self._in_setup = False
+                return
+            if not shapes[number].blank and not shapes[number].bare_bar:
+                self.settings.update(settings_in(block.line(segment).text[:LONGEST_RECORD]))
+
+    def _tell_listeners(self, block: Block, shapes: list[Shape]) -> None:
+        bits = [shape.listeners for shape in shapes]
+        for place, listener in enumerate(self.listeners):
+            following = self._following[place]
+            if not following and not any(bit >> place & 1 for bit in bits):
+                continue
+            wanted = np.flatnonzero((np.array(bits) >> place & 1)[block.shape_numbers]).tolist()
+            segment = 0
+            while segment < len(block.starts):
+                if not following:
+                    upcoming = bisect_left(wanted, segment)
+                    if upcoming == len(wanted):
+                        break
+                    segment = wanted[upcoming]
+                line = block.line(segment)
+                if line.text and not line.text.isspace():
+                    following = listener.feed(line)
+                segment += 1
+            self._following[place] = following
+
+
+def _starts_training(shape: Shape) -> bool:
+    return any(
+        (layout.counter or Role.EPOCH in layout.columns)
+        and not layout.doubtful
+        and any(metric.shared in ("loss", "val_loss") for metric in layout.metrics)
+        for layout in (template.layout for template in shape.templates)
+    )

@@ -1,0 +1,88 @@
+"""Appends a block's records to their tables."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchtui.parsers.console.block import Block
+from benchtui.parsers.console.shapes import Lexicon, Shape, Template
+from benchtui.parsers.series import Ints
+from benchtui.parsers.training.layout import Layout
+from benchtui.parsers.training.tables import Tables
+
+_LAST_NUMBER = re.compile(r"(?:(\.\d*)|(?<![\d.])\d+)(?:[eE][-+]?\d*)?$")
+_FREE_WIDTH = 9  # a fraction this long was printed in full, so the next may well be shorter
+
+
+class Recorder:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self.tables = Tables()
+        self._endings: dict[Layout, tuple[bytes, tuple[bool, int]]] = {}
+
+    def fork(self) -> "Recorder":
+        twin = Recorder(self._lexicon)
+        twin.tables, twin._endings = self.tables.fork(), dict(self._endings)
+        return twin
+
+    def record(self, block: Block, shapes: list[Shape]) -> None:
+        by_layout: dict[Layout, list[tuple[Template, Ints]]] = {}
+        for shape, segments in _segments_by_shape(block, shapes):
+            for template, own in self._lexicon.templates_for(shape, block, segments):
+                by_layout.setdefault(template.layout, []).append((template, own))
+        for layout, groups in by_layout.items():
+            values, segments = groups[0][0].decode(block, groups[0][1]), groups[0][1]
+            if len(groups) > 1:
+                values = np.hstack([values, *(template.decode(block, own) for template, own in groups[1:])])
+                segments = np.concatenate([own for _, own in groups])
+                order = np.argsort(segments, kind="stable")
+                values, segments = values[:, order], segments[order]
+            table = self.tables.get(layout)
+            if table is None:
+                text = block.line(segments[0]).text
+                table = self.tables.add(layout, text)
+                if table is None:
+                    continue
+                self._endings[layout] = block.shapes[block.shape_numbers[segments[0]]], _ending(text)
+            table.extend(values, block.offsets(segments), block.lines[segments])
+
+    def looks_whole(self, block: Block, shape: Shape) -> bool:
+        """Say whether a line that has no end yet can be believed. `loss 2.3` may be the start of `loss 2.345`."""
+        text = block.line(0).text
+        if text.rstrip().endswith(("]", "}")) and not text.rstrip().endswith("]}"):
+            return True
+        if shape.templates and (known := self._endings.get(shape.templates[-1].layout)):
+            (has_point, width), (should_have_point, usual_width) = _ending(text), known[1]
+            wide_enough = width >= usual_width or (usual_width >= _FREE_WIDTH and width > 1)
+            return len(block.shapes[0]) >= len(known[0]) - 2 and has_point >= should_have_point and wide_enough
+        return not any(longer.startswith(block.shapes[0]) for longer, _ in self._endings.values())
+
+
+def _ending(text: str) -> tuple[bool, int]:
+    """Return whether the number that ends a line has a point, and its width from there on."""
+    found = _LAST_NUMBER.search(text[-40:])
+    return (found[1] is not None, len(found[0])) if found else (False, 0)
+
+
+def _segments_by_shape(block: Block, shapes: list[Shape]) -> Iterator[tuple[Shape, Ints]]:
+    wanted = np.array([bool(shape.templates) for shape in shapes])[block.shape_numbers]
+    if any(shape.bare_bar for shape in shapes):
+        wanted &= ~_mid_redraw(block, shapes)
+    segments = np.flatnonzero(wanted)
+    if not len(segments):
+        return
+    segments = segments[np.argsort(block.shape_numbers[segments], kind="stable")]
+    numbers = block.shape_numbers[segments]
+    for group in np.split(segments, np.flatnonzero(numbers[1:] != numbers[:-1]) + 1):
+        yield shapes[block.shape_numbers[group[0]]], group
+
+
+def _mid_redraw(block: Block, shapes: list[Shape]) -> "np.typing.NDArray[np.bool_]":
+    """Mark the redraws of a bar that lie between two others on their line. They tell nothing that those do not."""
+    is_bar = np.array([shape.bare_bar for shape in shapes])[block.shape_numbers]
+    shown = np.flatnonzero(~np.array([shape.blank for shape in shapes])[block.shape_numbers])
+    bars, lines = is_bar[shown], block.lines[shown]
+    skipped = np.zeros(len(is_bar), bool)
+    skipped[shown[1:-1]] = bars[1:-1] & bars[:-2] & bars[2:] & (lines[:-2] == lines[2:])
+    return skipped

@@ -1,0 +1,157 @@
+"""A reader for each format, and the choice between them."""
+
+import re
+from dataclasses import replace
+from typing import Protocol
+
+from benchtui.parsers import bisect
+from benchtui.parsers.bench import documents
+from benchtui.parsers.bench.scanner import BenchScanner
+from benchtui.parsers.console.reader import ConsoleReader
+from benchtui.parsers.console.shapes import Lexicon
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.failures.scanner import ErrorScanner
+from benchtui.parsers.metrics import wandb
+from benchtui.parsers.metrics.delimited import Header, find_header
+from benchtui.parsers.metrics.tensorboard import TensorBoardReader, is_event_file
+from benchtui.parsers.metrics.trainer_state import read_trainer_state
+from benchtui.parsers.options import ReadOptions
+from benchtui.parsers.text import MAX_LINE_BYTES
+from benchtui.parsers.training.derive import MOST_SERIES, derive
+from benchtui.parsers.training.events import EventScanner
+from benchtui.parsers.training.tables import MOST_LAYOUTS
+
+HEAD_BYTES = 4096
+"""The format is chosen from this much of the start."""
+LARGEST_DOCUMENT = 64 << 20
+
+_SQLITE = b"SQLite format 3\0"
+_DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{\s*[\r\n]|\[\s*[{\r\n])")
+_NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+
+
+class FormatReader(Protocol):
+    def feed(self, data: bytes) -> None: ...
+
+    def facts(self) -> Facts: ...
+
+
+def choose_reader(head: bytes, file: str, options: ReadOptions) -> FormatReader:
+    name = file.removesuffix(".gz").lower()
+    if head.startswith(wandb.MAGIC):
+        return wandb.WandbReader(file, options.dialects)
+    if is_event_file(head):
+        return TensorBoardReader(file, options.dialects)
+    if head.startswith(_SQLITE):
+        return DocumentReader(file, options, Binary(file))
+    if len(head) - len(head.translate(None, _NOT_IN_TEXT)) > max(8, len(head) / 25):
+        return Binary(file)
+    if name.endswith((".json", ".py")) or _DOCUMENT_START.match(head):
+        return DocumentReader(file, options, LogReader(file, options))
+    header = find_header(head, options.dialects.aliases, titled=name.endswith((".csv", ".tsv")))
+    return TableReader(file, options, header) if header else LogReader(file, options)
+
+
+class LogReader:
+    """A console log, or JSON lines."""
+
+    def __init__(self, file: str, options: ReadOptions, offset: int = 0, line: int = 1) -> None:
+        self._file = file
+        self._options = options
+        self._console = ConsoleReader(options.lexicon, options.listeners(file), offset, line)
+
+    def feed(self, data: bytes) -> None:
+        self._console.feed(data)
+
+    def facts(self) -> Facts:
+        console = self._console.ended()
+        events, errors, bench, search = console.listeners
+        assert isinstance(events, EventScanner) and isinstance(errors, ErrorScanner)
+        assert isinstance(bench, BenchScanner) and isinstance(search, bisect.BisectScanner)
+        tables = console.recorder.tables
+        training = derive(self._file, tables, console.settings, events, self._options.dialects)
+        limits = {
+            f"line {console.long_line} is over {MAX_LINE_BYTES >> 20} MiB; only its start was read": console.long_line,
+            f"over {MOST_LAYOUTS * 3 // 4:,} kinds of metric line; later kinds were not read": tables.overflowed,
+            f"over {MOST_SERIES:,} series; the rest are not shown": len(training.series) >= MOST_SERIES,
+        }
+        is_records = self._file.removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json")) and training.series
+        return Facts(
+            self._file,
+            "jsonl" if is_records else "console",
+            console.size,
+            console.line - 1,
+            training,
+            bench.facts(),
+            errors.facts(),
+            search.facts(),
+            tuple(note for note, reached in limits.items() if reached),
+        )
+
+
+class TableReader:
+    """CSV metrics."""
+
+    def __init__(self, file: str, options: ReadOptions, header: Header) -> None:
+        self._file = file
+        self._dialects = options.dialects
+        self._console = ConsoleReader(Lexicon(header.analyse, None))
+
+    def feed(self, data: bytes) -> None:
+        self._console.feed(data)
+
+    def facts(self) -> Facts:
+        console = self._console.ended()
+        training = derive(self._file, console.recorder.tables, {}, EventScanner("", self._dialects), self._dialects)
+        return Facts(self._file, "csv", console.size, console.line - 1, replace(training, producer="csv"))
+
+
+class DocumentReader:
+    """A file that may have to be read whole. If no reader of documents claims it, another reads it as a stream."""
+
+    def __init__(self, file: str, options: ReadOptions, otherwise: FormatReader) -> None:
+        self._file = file
+        self._options = options
+        self._otherwise = otherwise
+        self._data: bytearray | None = bytearray()
+        self._passed_on = 0
+
+    def feed(self, data: bytes) -> None:
+        if self._data is None:
+            self._otherwise.feed(data)
+            return
+        self._data += data
+        if len(self._data) > LARGEST_DOCUMENT:
+            self._pass_on(self._data)
+            self._data = None
+
+    def _pass_on(self, data: bytearray) -> None:
+        self._otherwise.feed(bytes(data[self._passed_on :]))
+        self._passed_on = len(data)
+
+    def facts(self) -> Facts:
+        if self._data is None:
+            facts = self._otherwise.facts()
+            note = f"over {LARGEST_DOCUMENT >> 20} MiB, so it was not read as one document"
+            return replace(facts, notes=(*facts.notes, note))
+        data = bytes(self._data)
+        if state := read_trainer_state(data.removeprefix(b"\xef\xbb\xbf"), self._file, self._options.dialects):
+            return state
+        whole = Facts(self._file, "database" if data.startswith(_SQLITE) else "document", len(data), data.count(b"\n"))
+        if bench := documents.read_document(data, self._file):
+            return replace(whole, bench=bench, notes=(bench.refusal,) if bench.refusal else ())
+        if search := bisect.read_document(data, self._file):
+            return replace(whole, bisect=search)
+        self._pass_on(self._data)
+        return self._otherwise.facts()
+
+
+class Binary:
+    def __init__(self, file: str) -> None:
+        self._file = file
+
+    def feed(self, data: bytes) -> None:
+        """There is nothing to read in it."""
+
+    def facts(self) -> Facts:
+        return Facts(self._file, "binary", notes=("a binary file, in no format that benchtui reads",))

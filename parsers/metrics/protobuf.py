@@ -1,0 +1,59 @@
+"""Just enough of the protobuf wire format to read TensorBoard's and W&B's records without their packages."""
+
+_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
+
+
+class Message:
+    """Raises ValueError for bytes that are no message."""
+
+    def __init__(self, data: bytes) -> None:
+        self._numbers: dict[int, int] = {}
+        self._chunks: dict[int, list[bytes]] = {}
+        position = 0
+        while position < len(data):
+            key, position = _varint(data, position)
+            field, kind = key >> 3, key & 7
+            if kind == _VARINT:
+                self._numbers[field], position = _varint(data, position)
+                continue
+            if kind == _BYTES:
+                size, position = _varint(data, position)
+            elif kind in (_FIXED64, _FIXED32):
+                size = 8 if kind == _FIXED64 else 4
+            else:
+                raise ValueError("unknown wire type")
+            if position + size > len(data):
+                raise ValueError("field runs past the end")
+            self._chunks.setdefault(field, []).append(data[position : position + size])
+            position += size
+
+    def has(self, field: int) -> bool:
+        return field in self._chunks
+
+    def number(self, field: int) -> int:
+        value = self._numbers.get(field, 0) & (1 << 64) - 1
+        return value - (1 << 64) if value >> 63 else value
+
+    def chunks(self, field: int) -> list[bytes]:
+        return self._chunks.get(field, [])
+
+    def raw(self, field: int) -> bytes:
+        return self._chunks.get(field, [b""])[-1]
+
+    def text(self, field: int) -> str:
+        return self.raw(field).decode("utf-8", "replace")
+
+    def child(self, field: int) -> "Message":
+        return Message(self.raw(field))
+
+    def children(self, field: int) -> list["Message"]:
+        return [Message(chunk) for chunk in self.chunks(field)]
+
+
+def _varint(data: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for shift, byte in enumerate(data[position : position + 10]):
+        value |= (byte & 0x7F) << 7 * shift
+        if byte < 0x80:
+            return value, position + shift + 1
+    raise ValueError("number runs past the end")

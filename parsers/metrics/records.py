@@ -1,0 +1,79 @@
+"""Tables made of records that are already keys and values."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from benchtui.parsers.lines import Value
+from benchtui.parsers.training.derive import derive
+from benchtui.parsers.training.events import EventScanner
+from benchtui.parsers.training.fields import column_for
+from benchtui.parsers.training.layout import Column, Layout, Metric, Role
+from benchtui.parsers.training.model import Training
+from benchtui.parsers.training.producers import Dialects
+from benchtui.parsers.training.tables import Tables
+from benchtui.parsers.text import clean
+
+_DEEPEST = 8
+
+
+class Records:
+    """Each record has a step, and its place is its number."""
+
+    def __init__(self, file: str, dialects: Dialects) -> None:
+        self._file = file
+        self._dialects = dialects
+        self._tables = Tables()
+        self._pending: dict[tuple[str, ...], list[list[float]]] = {}
+        self.count = 0
+
+    def add(self, step: float, metrics: Mapping[str, float], time: float = math.nan, place: int | None = None) -> None:
+        self.count += 1
+        if metrics and 0 <= step < 2**53:
+            row = [place or self.count, step, time, *metrics.values()]
+            self._pending.setdefault(tuple(metrics), []).append(row)
+
+    def flush(self) -> None:
+        for labels, rows in self._pending.items():
+            columns: dict[Column, int] = {Role.STEP: 1, Role.TIME: 2}
+            for place, label in enumerate(labels, 3):
+                columns.setdefault(self._column(clean(label)), place)
+            layout = Layout("record", tuple(columns), "global", structured=True)
+            table = self._tables.get(layout) or self._tables.add(layout, ", ".join(map(clean, labels)))
+            if table is not None:
+                values = np.array(rows).T
+                places = values[0].astype(np.int64)
+                table.extend(values[list(columns.values())], places, places)
+        self._pending.clear()
+
+    def _column(self, label: str) -> Column:
+        if label in ("epoch", "train/epoch"):
+            return Role.EPOCH
+        column = column_for(label, "", None, self._dialects.aliases)
+        return column if isinstance(column, Metric) else Metric(label)
+
+    def training(self, settings: Mapping[str, Value]) -> Training:
+        self.flush()
+        return derive(self._file, self._tables, settings, EventScanner(self._file, self._dialects), self._dialects)
+
+
+def flattened(value: object, key: str = "", separator: str = ".", depth: int = 0) -> Iterator[tuple[str, Value]]:
+    """Yield the leaves of nested settings or metrics, under joined keys."""
+    if isinstance(value, dict):
+        for name, item in value.items() if depth < _DEEPEST else ():
+            yield from flattened(item, f"{key}{separator}{name}" if key else str(name), separator, depth + 1)
+    elif isinstance(value, list):
+        if len(value) <= 32 and not any(isinstance(item, list | dict) for item in value):
+            yield clean(key), clean(str(value))[:200]
+    elif value is None or isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**63):
+        yield clean(key), value
+    else:
+        yield clean(key), clean(str(value))[:200] if not isinstance(value, int) else None
+
+
+def numbers_in(record: object) -> dict[str, float]:
+    leaves = flattened(record, separator="/")
+    return {
+        key: float(value) for key, value in leaves if isinstance(value, int | float) and not isinstance(value, bool)
+    }

@@ -1,0 +1,58 @@
+"""The Hugging Face Trainer's trainer_state.json."""
+
+import json
+from dataclasses import replace
+
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.metrics.records import Records, flattened, numbers_in
+from benchtui.parsers.training.context import positive
+from benchtui.parsers.training.producers import Dialects
+
+_HISTORY = '"log_history"'
+
+
+def read_trainer_state(data: bytes, file: str, dialects: Dialects) -> Facts | None:
+    """Return None for any other document. A damaged one keeps the records before the damage."""
+    if _HISTORY.encode() not in data[:65536]:
+        return None
+    text = data.decode("utf-8", "replace")
+    records = Records(file, dialects)
+    end, finished = _read_history(text, records)
+    notes: tuple[str, ...] = ()
+    try:
+        state = json.loads(text)
+    except (ValueError, RecursionError):
+        state = {}
+        notes = (f"cut short or damaged at line {text.count(chr(10), 0, end) + 1}; the records before it are kept",)
+    if not isinstance(state, dict):
+        return None
+    state.pop("log_history", None)
+    figures = numbers_in(state)
+    training = records.training({key: value for key, value in flattened(state) if "." not in key})
+    step, total = positive(figures.get("global_step", 0)) or training.step, positive(figures.get("max_steps", 0))
+    finished = finished or bool(step and total and step >= total)
+    training = replace(
+        training, producer="hf-trainer", step=step, total_steps=total, finished=finished, at_last_print=finished
+    )
+    return Facts(file, "trainer-state", len(data), text.count("\n"), training, notes=notes)
+
+
+def _read_history(text: str, records: Records) -> tuple[int, bool]:
+    """Return where the whole records end, and whether the closing summary was among them."""
+    decoder = json.JSONDecoder()
+    position = text.find("[", text.find(_HISTORY)) + 1
+    line, counted, finished = 1, 0, False
+    while position:
+        start = text.find("{", position)
+        if start < 0 or text[position:start].strip(", \t\r\n"):
+            break
+        try:
+            record, position = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            break
+        line, counted = line + text.count("\n", counted, start), start
+        metrics = numbers_in(record)
+        finished = "train_runtime" in metrics or (finished and "loss" not in metrics)
+        if "step" in metrics and "train_runtime" not in metrics:
+            records.add(metrics.pop("step"), metrics, place=line)
+    return position, finished

@@ -1,0 +1,44 @@
+"""What the user's config changes about reading."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from benchtui.parsers.bench.scanner import BenchScanner
+from benchtui.parsers.bisect import BisectScanner
+from benchtui.parsers.console.shapes import Lexicon
+from benchtui.parsers.failures.rules import Rule
+from benchtui.parsers.failures.scanner import ErrorScanner
+from benchtui.parsers.training.analysis import KEYWORDS, analyse
+from benchtui.parsers.training.events import EventScanner
+from benchtui.parsers.training.producers import Dialects, Producer
+
+
+@dataclass(frozen=True, eq=False)
+class ReadOptions:
+    """Logs read with the same options share what has been learnt about their lines."""
+
+    producers: tuple[Producer, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)  # label to shared name
+
+    @cached_property
+    def dialects(self) -> Dialects:
+        return Dialects(self.producers, self.aliases)
+
+    def listeners(self, file: str) -> tuple[EventScanner, ErrorScanner, BenchScanner, BisectScanner]:
+        return (
+            EventScanner(file, self.dialects),
+            ErrorScanner(file, self.rules),
+            BenchScanner(file),
+            BisectScanner(file),
+        )
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        signs = [max(producer.signs, key=len) for producer in self.dialects.producers]
+        keywords = [*KEYWORDS, *signs, *self.dialects.aliases]
+        return Lexicon(partial(analyse, dialects=self.dialects), keywords, self.listeners(""))
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -1,0 +1,63 @@
+"""Reads one source, in any format and in pieces of any size."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from benchtui.parsers.decoding import Decoding
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.formats import HEAD_BYTES, FormatReader, LogReader, choose_reader
+from benchtui.parsers.options import DEFAULT_OPTIONS, ReadOptions
+
+
+class Reader:
+    """The facts depend on the bytes fed so far, and not on how they were cut.
+
+    `on_converted` is given the text of a file that is not plain UTF-8 on disk.
+    """
+
+    def __init__(
+        self, file: str, options: ReadOptions = DEFAULT_OPTIONS, on_converted: Callable[[bytes], object] | None = None
+    ) -> None:
+        self._file = file
+        self._options = options
+        self._on_converted = on_converted
+        self._decoding = Decoding()
+        self._head = b""
+        self._reader: FormatReader | None = None
+
+    @property
+    def converts(self) -> bool:
+        return self._decoding.converts
+
+    @property
+    def is_plain_log(self) -> bool:
+        """Say whether any stretch of the file can be read on its own."""
+        return isinstance(self._reader, LogReader) and not self.converts
+
+    def feed(self, data: bytes) -> None:
+        for text in self._decoding.feed(data):
+            if self._on_converted and self.converts:
+                self._on_converted(text)
+            if self._reader:
+                self._reader.feed(text)
+            else:
+                self._head += text
+                if len(self._head) >= HEAD_BYTES:
+                    self._reader, self._head = self._read_head(), b""
+
+    def _read_head(self) -> FormatReader:
+        reader = choose_reader(self._head[:HEAD_BYTES], self._file, self._options)
+        reader.feed(self._head)
+        return reader
+
+    def facts(self) -> Facts:
+        facts = (self._reader or self._read_head()).facts()
+        cut = f"the archive ends early, after line {facts.lines:,}; what came before is kept"
+        problem = self._decoding.problem or (cut if self._decoding.unfinished else None)
+        return replace(facts, notes=(*facts.notes, problem)) if problem else facts
+
+
+def read_bytes(data: bytes, file: str = "run.log", options: ReadOptions = DEFAULT_OPTIONS) -> Facts:
+    reader = Reader(file, options)
+    reader.feed(data)
+    return reader.facts()

@@ -1,0 +1,74 @@
+"""What stands around the metric lines: epoch and step headings, bars, and the plan announced at start-up."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from benchtui.parsers.lines import Value
+from benchtui.parsers.series import Floats, Ints
+from benchtui.parsers.training.families import Rows
+from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.tables import Table
+
+_PLAN_KEYS = {
+    Role.PLANNED_STEPS: re.compile(r"(?i)iters|(?:max|total|train|num)_(?:train(?:ing)?_)?(?:steps|iters?|iterations)"),
+    Role.PLANNED_EPOCHS: re.compile(r"(?i)(?:(?:max|num|n|total|num_train)_)?epochs|max_epoch"),
+}
+
+
+def last_before(known: Ints, values: Floats, offsets: Ints) -> Floats:
+    """Return, for each offset, the value last given at or before it; NaN where there is none."""
+    index = np.searchsorted(known, offsets, side="right")
+    return np.concatenate(([np.nan], values))[index]
+
+
+class Context:
+    def __init__(self, tables: list[Table], settings: Mapping[str, Value]) -> None:
+        self._tables = tables
+        self._settings = settings
+
+    @cached_property
+    def epoch_mentions(self) -> Rows:
+        return Rows(table for table in self._tables if Role.EPOCH in table and not table.layout.doubtful)
+
+    @cached_property
+    def step_headings(self) -> Rows:
+        """Lines that give a step and no metric; of several kinds, the most frequent."""
+        headings = [
+            table
+            for table in self._tables
+            if table.layout.kind == "record" and Role.STEP in table and not table.layout.metrics
+            if not table.layout.validation and not table.layout.doubtful
+        ]
+        commonest = max(headings, key=len, default=None)
+        return Rows(table for table in headings if commonest and table.layout.counter == commonest.layout.counter)
+
+    @cached_property
+    def bars(self) -> Rows:
+        return Rows(table for table in self._tables if table.layout.kind == "bar" and Role.STEP in table)
+
+    def epochs_at(self, offsets: Ints) -> Floats:
+        return last_before(self.epoch_mentions.offsets, self.epoch_mentions[Role.EPOCH], offsets)
+
+    @cached_property
+    def first_epoch(self) -> int:
+        return 0 if len(self.epoch_mentions) and (self.epoch_mentions[Role.EPOCH] == 0).any() else 1
+
+    @cached_property
+    def epochs(self) -> int | None:
+        """How many epochs the run is to have."""
+        printed = Rows(table for table in self._tables if Role.EPOCHS in table and not table.layout.doubtful)
+        return positive(printed[Role.EPOCHS][-1]) if len(printed) else self.planned(Role.PLANNED_EPOCHS)
+
+    def planned(self, role: Role) -> int | None:
+        announced = Rows(table for table in self._tables if role in table)
+        candidates: list[Value] = announced[role][-1:].tolist() if len(announced) else []
+        candidates += [value for key, value in self._settings.items() if _PLAN_KEYS[role].fullmatch(key)]
+        numbers = (positive(value) for value in candidates if isinstance(value, int | float) and value is not True)
+        return next(filter(None, numbers), None)
+
+
+def positive(value: float) -> int | None:
+    return int(value) if 0 < value < 2**53 and value == int(value) else None

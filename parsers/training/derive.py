@@ -1,0 +1,200 @@
+"""Derives a source's training facts from its tables. Later lines may change what earlier ones meant."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from benchtui.parsers.lines import Value
+from benchtui.parsers.series import Series
+from benchtui.parsers.training import progress
+from benchtui.parsers.training.context import Context, positive
+from benchtui.parsers.training.events import EventScanner
+from benchtui.parsers.training.explain import Use, reasons_for
+from benchtui.parsers.training.families import Family, families_of, main_family
+from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.model import Event, Memory, Training
+from benchtui.parsers.training.names import SHARED_NAMES, SOLE_LOSS
+from benchtui.parsers.training.points import series_of
+from benchtui.parsers.training.producers import Dialects
+from benchtui.parsers.training.steps import Placement, place_counted, place_main, place_secondary, training_bar
+from benchtui.parsers.training.tables import Table
+
+MOST_SERIES = 2000
+_MOST_FAMILIES = 200
+_GENERAL_PRODUCER = "custom"
+
+
+def derive(
+    file: str, tables: Iterable[Table], settings: Mapping[str, Value], scanner: EventScanner, dialects: Dialects
+) -> Training:
+    tables = list(tables)
+    found = Training(
+        settings=dict(settings), memory=tuple(sorted(scanner.memory.values())), events=tuple(scanner.events)
+    )
+    if not tables:
+        return found
+    context = Context(tables, settings)
+    families = families_of(tables, dialects)
+    main = main_family(families)
+    placement = place_main(main, context) if main else _bare_progress(context)
+    series, uses = _all_series(file, families, main, placement, context) if main and placement else ({}, [])
+    found = replace(found, series=series, reasons=reasons_for(tables, families, uses, placement))
+    if placement is None:
+        return found
+    trail = progress.trail_of(placement, file)
+    if not len(trail):
+        return found
+    producer = (main.producer or _GENERAL_PRODUCER) if main else None
+    markers = [scanner.markers[producer]] if producer in scanner.markers else []
+    found = replace(
+        found,
+        producer=producer,
+        trail=trail,
+        events=_events([*found.events, *markers], placement, trail, file),
+        memory=found.memory or _memory_by_rank(main),
+    )
+    found = _with_progress(found, placement, context, file)
+    dialect = dialects.named(producer)
+    return _with_ending(found, placement, context, dialect.first_step if dialect else None)
+
+
+def _bare_progress(context: Context) -> Placement | None:
+    """With no metric line yet, a bar or headings such as "Step 3/100" still tell the step."""
+    headings = context.step_headings
+    if len(headings) > 1 and headings.has(Role.TOTAL) and headings.tables[0].layout.counter != "pair":
+        return place_counted(headings, context)
+    bar = training_bar(context)
+    unnamed = bar is not None and not any(table.layout.tag or Role.EPOCH in table for table in bar.rows.tables)
+    if bar and bar.steps is not None and unnamed and not context.planned(Role.PLANNED_STEPS):
+        # A bar with no description that has run to its end may have counted anything.
+        return bar if bar.total and bar.kept(bar.steps)[-1] < bar.total else None
+    return bar
+
+
+def _all_series(
+    file: str, families: list[Family], main: Family, placement: Placement, context: Context
+) -> tuple[dict[str, Series], list[Use]]:
+    """Take every series of the main line, and from other lines those that it lacks."""
+
+    def merit(family: Family) -> tuple[object, ...]:
+        val_loss = family.winners.get("val_loss")
+        by_batch = family.counter in ("batch", "pair", "bar")
+        return (val_loss is not None and val_loss.claim >= 8, family.layout.validation and by_batch, -len(family))
+
+    others = sorted((family for family in families if family is not main), key=merit)[:_MOST_FAMILIES]
+    found: dict[str, Series] = {}
+    uses = []
+    for family in (main, *others):
+        if family is not main and not _adds_series(family, main):
+            continue
+        placed = placement if family is main else place_secondary(family, placement, main.counter, context)
+        taken = []
+        for metric, series in series_of(family, placed, file):
+            chance = len(series) < 2 and not family.counter and not (metric.known and family.layout.validation)
+            stray = (family is not main or metric.shared != "loss") and chance and not family.has(Role.EPOCH)
+            name = (
+                metric.name
+                if series.name == "loss" and family is not main and metric.claim >= SOLE_LOSS
+                else series.name
+            )
+            wanted = family is main or name != "loss"
+            if name not in found and wanted and not stray and len(found) < MOST_SERIES:
+                found[name] = replace(series, name=name)
+                taken.append(name)
+        uses.append(Use(family, placed, taken, family is main))
+    order = {name: place for place, name in enumerate(SHARED_NAMES)}
+    return dict(sorted(found.items(), key=lambda item: order.get(item[0], len(order)))), uses
+
+
+def _adds_series(family: Family, main: Family) -> bool:
+    if all(table.layout.doubtful for table in family.tables):
+        return family.credible
+    if family.layout.validation or family.credible:
+        return True
+    after_start = family.offsets[-1] > main.offsets[0]
+    known = any(metric.known for metric in family.metrics)
+    return bool(after_start) and (known or not family.layout.tag)
+
+
+def _events(events: list[Event], placement: Placement, trail: Series, file: str) -> tuple[Event, ...]:
+    restarts = progress.restarts_of(placement, file, (event for event in events if event.kind == "resume"))
+    stepped = (
+        event._replace(step=progress.step_at(trail, event.place.offset))
+        if event.step is None and event.kind != "resume"
+        else event
+        for event in events
+    )
+    return tuple(sorted([*stepped, *restarts], key=lambda event: event.place.offset))
+
+
+def _memory_by_rank(main: Family | None) -> tuple[Memory, ...]:
+    metric = main.winners.get("memory_gib") if main else None
+    if main is None or metric is None:
+        return ()
+    ranks = np.nan_to_num(main[Role.RANK]) if main.has(Role.RANK) else np.zeros(1)
+    used = main[metric] * (1024 / metric.divisor)
+    reports = []
+    for rank in np.unique(ranks)[:4096]:
+        own = used[ranks == rank] if len(ranks) > 1 else used
+        if len(own := own[np.isfinite(own)]):
+            reports.append(Memory(int(rank), float(own[-1]), float(own.max())))
+    return tuple(reports)
+
+
+def _with_progress(found: Training, placement: Placement, context: Context, file: str) -> Training:
+    assert found.trail is not None
+    since = max((event.place.offset for event in found.events if event.kind == "restart"), default=0)
+    latest = found.trail.values[np.searchsorted(found.trail.offsets, since) :][-progress.RECENT_PRINTS :]
+    known = latest[~np.isnan(latest)]
+    step = int(known.max()) if len(known) else progress.step_at(found.trail, int(found.trail.offsets[-1]))
+    total = placement.total
+    if total is None and step is not None:
+        total = _announced_total(context, step, placement)
+    epochs = placement.kept(placement.epochs) if placement.epochs is not None else np.empty(0)
+    pace = progress.pace_of(placement, file, found.series, since)
+    return replace(
+        found,
+        step=step,
+        total_steps=total,
+        epoch=float(epochs[-1]) if len(epochs) and np.isfinite(epochs[-1]) else None,
+        epochs=context.epochs if len(epochs) else None,
+        step_seconds=pace.step_seconds,
+        print_seconds=pace.print_seconds,
+        speed=pace.speed,
+    )
+
+
+def _announced_total(context: Context, step: int, placement: Placement) -> int | None:
+    bars = context.bars
+    if len(bars) and bars.has(Role.TOTAL) and not placement.per_epoch:
+        count, total = bars[Role.STEP][-1], positive(bars[Role.TOTAL][-1])
+        if total and total >= step > 2 and abs(count - step) <= max(2, step / 10):  # a bar that keeps step with it
+            return total
+    planned = context.planned(Role.PLANNED_STEPS)
+    return planned if planned and planned >= step else None
+
+
+def _with_ending(found: Training, placement: Placement, context: Context, first_step: int | None) -> Training:
+    trail = found.trail
+    assert trail is not None
+    finish = next((event for event in reversed(found.events) if event.kind == "finish"), None)
+    if finish is not None:
+        later = trail.values[np.searchsorted(trail.offsets, finish.place.offset, side="right") :]
+        if trail.offsets[0] < finish.place.offset and (later == finish.step).all():
+            return replace(found, finished=True, at_last_print=True)
+    if found.step is not None and found.total_steps:
+        loss = found.series.get("loss")
+        on_bar = placement.guide is not None or placement.rows.tables[0].layout.counter == "bar"
+        from_zero = first_step == 0 or (first_step is None and not on_bar and loss is not None and loss.step(0) == 0)
+        left = found.total_steps - from_zero - found.step
+        recent = np.diff(trail.values[-progress.RECENT_PRINTS :])
+        stride = 1 if on_bar else np.nan_to_num(recent).max(initial=1)
+        return replace(found, finished=left <= 0, at_last_print=bool(left < min(stride, found.total_steps / 5)))
+    if found.step is None and found.epoch is not None and found.epochs and placement.epochs is not None:
+        last = found.epoch + 1 - context.first_epoch >= found.epochs
+        once_an_epoch = len(trail) > 1 and bool(placement.epochs[-1] > placement.epochs[-2]) and found.epoch % 1 == 0
+        return replace(
+            found, finished=last and once_an_epoch and placement.inner is None, at_last_print=last and once_an_epoch
+        )
+    return found

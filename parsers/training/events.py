@@ -1,0 +1,120 @@
+"""The rare lines of a training log: checkpoints, resumes, finish markers and memory reports."""
+
+import copy
+import re
+from collections import deque
+from collections.abc import Collection
+from typing import Literal
+
+from benchtui.parsers.lines import Line, Place
+from benchtui.parsers.prefixes import peel
+from benchtui.parsers.training.model import Event, Memory
+from benchtui.parsers.training.producers import Dialects
+
+MOST_EVENTS = 5000
+"""The latest are kept."""
+
+_FINISH = re.compile(
+    r"(?i)\b(?:(?:pre-?)?training|fine-?tuning)(?: (?:is|has|was|successfully|run|job|process))* (?:completed?|finished|done|ended)\b"
+    r"|\b(?:finished|completed|done|end of) (?:training|fine-?tuning)\b(?! (?:on |for |of |the )?(?:epoch|step|batch|fold|token|data))"
+    r"|['\"]train_runtime['\"]|`Trainer\.fit` stopped|\bearly stopping(?: triggered| at | after |[.!]*$)|训练(?:完成|结束)"
+)
+_PART_OF_A_RUN = re.compile(r"(?i)\b(?:epoch|fold|stage|round|phase|tokenizer|if|when|until|once)\b|轮|print\(|#")
+_SAVED = re.compile(
+    r"(?i)\b(?:sav(?:ed|ing)|wr(?:ote|iting))\b.{0,40}(?:checkpoint|ckpt|\bmodel\b(?! shards)|weights|\.pth?\b|\.safetensors)"
+    r"|\b(?:checkpoint|ckpt|model)\b.{0,60}\bsaved\b|\bsave (?:checkpoint|ckpt|model) (?:to|at)\b|保存.{0,6}(?:模型|检查点)"
+)
+_RESUMED = re.compile(
+    r"(?i)\bresum(?:ed|ing)\b.{0,40}\b(?:from|at|step|epoch|iter|checkpoint)|\bresume (?:training )?from \S*[/\d]"
+    r"|\bcontinuing training from (?:global step|checkpoint)|\brestor(?:ed|ing) (?:all )?states? from"
+    r"|\bload(?:ed|ing) (?:the )?checkpoint (?:from|at)\b|\bloading model from \S*checkpoint-\d"
+)
+_NOT_DONE = re.compile(
+    r"(?i)\b(?:not|no|cannot|failed|error|will|would|trying|skip\w*)\b|print\(|\bf['\"]|={1,2}(?:True|False|None)"
+)
+_NAMED_STEP = re.compile(r"(?i)(?:step|iter(?:ation)?|checkpoint-)[ _:=-]*(\d{1,12})(?![\d.]\d)")
+_PATH = re.compile(
+    r"(?<![\w./~=-])[\w.~=-]*(?:/[\w.=+@-]+)+|(?<![\w.=-])[\w.=-]+\.(?:pth?|ckpt|safetensors|h5|keras)\b"
+)
+_RANK_MEMORY = re.compile(
+    r"\[Rank (?P<rank>\d+)\].{0,40}memory \(MB\) \| allocated: (?P<now>\d+\.?\d*) \| max allocated: (?P<peak>\d+\.?\d*)"
+)
+_PEAK_MEMORY = re.compile(
+    r"(?i)^\W*(?:peak|max) (?:gpu |cuda )?mem(?:ory)?(?: allocated| usage| used| consumption)? ?[:=] ?(\d[\d,]*\.?\d*) ?([MG])i?B"
+)
+
+
+def is_finish(text: str) -> bool:
+    found = _FINISH.search(text)
+    if found is None:
+        return False
+    return found[0].endswith(("'", '"')) or not _PART_OF_A_RUN.search(text, 0, found.start())
+
+
+def is_memory_report(text: str) -> bool:
+    return bool(_RANK_MEMORY.search(text))
+
+
+class EventScanner:
+    def __init__(self, file: str, dialects: Dialects) -> None:
+        self._file = file
+        self._dialects = dialects
+        self.events: deque[Event] = deque(maxlen=MOST_EVENTS)
+        self.markers: dict[str, Event] = {}  # finish markers that count only in their own producer's log
+        self.memory: dict[int, Memory] = {}
+
+    @property
+    def keywords(self) -> Collection[str]:
+        own = ("training", "tuning", "train_runtime", "trainer.fit", "early stop", "训练", "保存", "mem")
+        saving = ("checkpoint", "ckpt", "saved", "saving", "save model", "wrote", "resum", "restor")
+        return (*own, *saving, *(phrase for producer in self._dialects.producers for phrase in producer.finish))
+
+    def wants(self, text: str) -> bool:
+        return bool(self._kind(text) or self._finishers(text) or self._memory(text))
+
+    def feed(self, line: Line) -> bool:
+        place = Place(self._file, line.number, line.offset)
+        text = line.text.rpartition("it/s]")[2].strip()[:300]
+        if kind := self._kind(line.text):
+            named = None if kind == "finish" else _NAMED_STEP.search(text)
+            paths = [] if kind == "finish" else [path for path in _PATH.findall(text) if _is_saved_path(path)]
+            self.events.append(
+                Event(kind, place, int(named[1]) if named else None, text, paths[-1].rstrip(".") if paths else None)
+            )
+        for producer in self._finishers(line.text):
+            self.markers[producer] = Event("finish", place, None, text)
+        if report := self._memory(line.text):
+            earlier = self.memory.get(report.rank, report)
+            self.memory[report.rank] = report._replace(peak_mib=max(report.peak_mib, earlier.peak_mib))
+        return False
+
+    def fork(self) -> "EventScanner":
+        twin = copy.copy(self)
+        twin.events, twin.markers, twin.memory = self.events.copy(), dict(self.markers), dict(self.memory)
+        return twin
+
+    @staticmethod
+    def _kind(text: str) -> Literal["checkpoint", "resume", "finish"] | None:
+        if is_finish(text):
+            return "finish"
+        kind: Literal["checkpoint", "resume"] | None
+        kind = "resume" if _RESUMED.search(text) else "checkpoint" if _SAVED.search(text) else None
+        return None if kind is None or _NOT_DONE.search(text) else kind
+
+    def _finishers(self, text: str) -> list[str]:
+        lower = text.lower()
+        return [each.name for each in self._dialects.producers if any(phrase in lower for phrase in each.finish)]
+
+    @staticmethod
+    def _memory(text: str) -> Memory | None:
+        if found := _RANK_MEMORY.search(text):
+            return Memory(int(found["rank"]), float(found["now"]), float(found["peak"]))
+        speaker, rest = peel(text)
+        if found := _PEAK_MEMORY.search(rest):
+            peak = float(found[1].replace(",", "")) * (1024 if found[2] in "Gg" else 1)
+            return Memory(speaker.rank or 0, peak, peak)
+        return None
+
+
+def _is_saved_path(path: str) -> bool:
+    return not path.endswith(".py") and bool(re.search("[a-zA-Z]{3}", path))

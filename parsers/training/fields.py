@@ -1,0 +1,181 @@
+"""Turns a line's labelled numbers into columns: its counters, and its metrics by phase."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from benchtui.parsers.training import names
+from benchtui.parsers.training.layout import COUNTERS, Column, Counter, Metric, Number, Role, Span
+from benchtui.parsers.training.producers import IGNORE, Producer
+from benchtui.parsers.training.tokens import Token
+
+ALIASED = -1
+"""The claim of a label that a producer or the user has named."""
+
+_ROLE_ALIASES = {role.value: role for role in (Role.STEP, Role.TOTAL, Role.EPOCH, Role.EPOCHS, Role.RANK)}
+_BOTH_PHASES = re.compile(r"(?i)\btr(?:ain)?(?:ing)? ?/ ?(val\w*|test|dev)\b")
+_UNIX_TIME = 1e9
+
+
+def column_for(label: str, unit: str, producer: Producer | None, aliases: Mapping[str, str]) -> Column | None:
+    """Return what a label that is no counter stands for, by the user's word, the producer's, or the general rules."""
+    key = (label or unit).lower()
+    alias = aliases.get(key) or (producer.aliases.get(key) if producer else None)
+    unit = unit or (producer.units.get(key, "") if producer else "")
+    if alias is None:
+        return names.metric_for(label, unit)
+    if alias == IGNORE or alias in _ROLE_ALIASES:
+        return _ROLE_ALIASES.get(alias)
+    if alias not in names.SHARED_NAMES:
+        return Metric(alias, known=key in aliases)
+    return Metric(label or unit, alias, ALIASED, names.divisor_for(alias, unit) or 1.0, known=True)
+
+
+@dataclass
+class Fields:
+    """Takes a line's tokens from left to right."""
+
+    producer: Producer | None
+    aliases: Mapping[str, str]
+    phase: str | None = None  # set by a heading, for all that follows it
+    columns: dict[Column, Number] = field(default_factory=dict)
+    counter: Counter = ""
+    lead: str = ""  # the words before the first metric
+    prose: str = ""  # all words that label nothing
+    labels: list[Span] = field(default_factory=list)
+    opens_with_counter: bool = False
+    _label_phase: str | None = None
+    _subject: str = ""  # the last metric named, for "loss train: 2.8, val: 2.9" and "loss at step 5: 0.3"
+    _after_counter: bool = False
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return [column for column in self.columns if isinstance(column, Metric)]
+
+    def take(self, token: Token, following: Token | None) -> None:
+        self._hear(token.heading)
+        after_counter, self._after_counter = self._after_counter, True
+        if self._take_labelled_role(token) or self._take_bare_counter(token, following):
+            return
+        self._after_counter = False
+        label = token.label
+        if not label and token.assigned and after_counter:
+            label = self._subject
+        elif label and set(names.words(label)) <= names.VALIDATION_WORDS | names.TEST_WORDS | names.TRAINING_WORDS:
+            label = f"{label} {self._subject}".strip()
+        if token.total and (both := _BOTH_PHASES.search(label)):
+            self._take_metric(label.replace(both[0], "train"), token, token.number)
+            self._take_metric(label.replace(both[0], both[1]), token, token.total)
+        elif label or not token.bracketed:
+            self._take_metric(label, token, token.number)
+
+    def offer_step(self, counter: Counter, number: Number, total: Number | None) -> None:
+        if self.counter and COUNTERS.index(self.counter) <= COUNTERS.index(counter):
+            return
+        if self.counter:
+            self.columns.pop(Role.TOTAL, None)
+        self.counter = counter
+        self.columns[Role.STEP] = number._replace(signed=False)
+        if total:
+            self.columns[Role.TOTAL] = total
+
+    def _hear(self, heading: str) -> None:
+        self.prose += f" {heading}"
+        if not self.metrics:
+            self.lead += f" {heading}"
+        # A dotted name is a logger's or a module's, and a quoted pair may be anything.
+        self.phase = names.phase_of(re.sub(r"\w+[._][\w.]+", "", heading)) or self.phase
+        if subject := re.search(r"(?i)(?:\w+[ _]){0,2}(?:loss|cost|acc\w*)\b", heading):
+            self._subject = subject[0]
+
+    def _take_labelled_role(self, token: Token) -> bool:
+        key = token.label.lower()
+        if key in self.aliases or (self.producer and key in self.producer.aliases):
+            role = column_for(token.label, token.unit, self.producer, self.aliases)
+            meaning = (
+                names.Meaning(role, "global" if self.aliases.get(key) else "step") if isinstance(role, Role) else None
+            )
+        else:
+            meaning = names.role_of(token.label)
+        if meaning is None or (token.unit and not token.total) or not token.text[0].isdigit():
+            return False
+        self._hear(meaning.before)
+        self.opens_with_counter |= not self.columns and not names.words(self.lead)
+        if meaning.role is Role.STEP:
+            if token.whole:
+                self.offer_step(meaning.counter, token.number, token.total)
+        elif meaning.role is Role.EPOCH:
+            self._take_epoch(token)
+        elif meaning.role is Role.PLANNED_STEPS and token.total:
+            self.offer_step("global", token.number, token.total)
+        else:
+            self.columns.setdefault(meaning.role, token.number)
+        return True
+
+    def _take_epoch(self, token: Token) -> None:
+        if Role.EPOCH not in self.columns:
+            self.columns[Role.EPOCH] = token.number._replace(signed=False)
+            if token.total:
+                self.columns[Role.EPOCHS] = token.total
+
+    def _take_bare_counter(self, token: Token, following: Token | None) -> bool:
+        """Take [3/10], [3/10][5/80], [3, 500] and "Train: 3 [5/80]"."""
+        if not token.text.replace(",", "").isdigit() or token.unit or not _only_leads(token):
+            return False
+        free = not self.metrics and Role.EPOCH not in self.columns and not self.counter
+        if free and following and following.text.isdigit() and not following.label and not following.unit:
+            listed = token.bracketed and following.heading.strip() == ","
+            if listed or (following.total and (token.total or token.label)):
+                self._hear(token.label)
+                self._take_epoch(token)
+                return True
+        just_after_epoch = Role.EPOCH in self.columns and not self.metrics and not token.label
+        if token.total or (just_after_epoch and (token.bracketed or token.heading.strip() == ",")):
+            self._hear(token.label)
+            self.offer_step("pair", token.number, token.total)
+            return True
+        return False
+
+    def _take_metric(self, label: str, token: Token, number: Number) -> None:
+        if label.lower() in ("time", "ts") and token.text[0].isdigit() and _is_unix_time(token.text):
+            self.columns.setdefault(Role.TIME, number)
+            return
+        metric = self._in_phase(label, token.unit)
+        if metric is None or not (token.assigned or metric.known or len(label.split()) <= 2):
+            self._hear(label)
+            return
+        if not self.metrics:
+            self.lead += f" \x02{label}"
+        if all(metric.name != other.name for other in self.metrics):
+            self.columns[metric] = number
+            self.labels.append(token.label_span)
+        self._subject = re.sub(r"(?i)\b(?:train\w*|val\w*|test)\b", "", label).strip()
+
+    def _in_phase(self, label: str, unit: str) -> Metric | None:
+        metric = column_for(label, unit, self.producer, self.aliases)
+        if not isinstance(metric, Metric):
+            return None
+        if own := names.phase_of(label):
+            self._label_phase = own if re.search(r"[ \]]", label) else None
+            return metric
+        repeated = any(metric.name == other.name for other in self.metrics)
+        follows = repeated or (metric.known and not metric.shared)  # the "acc" of "val loss 0.3 acc 0.9"
+        phase = self._label_phase if self._label_phase and follows else self.phase
+        if phase in ("val", "test") and metric.shared != "lr":
+            return names.metric_for(f"{phase}_{metric.shared if metric.claim == ALIASED else metric.name}", unit)
+        return metric
+
+
+def _only_leads(token: Token) -> bool:
+    """Say whether the label, if any, names no measurement."""
+    if (
+        not token.label
+        or set(names.words(token.label)) <= names.TRAINING_WORDS | names.VALIDATION_WORDS | names.TEST_WORDS
+    ):
+        return True
+    metric = names.metric_for(token.label)
+    return bool(token.total) and (token.bracketed or metric is None) and not (metric and metric.known)
+
+
+def _is_unix_time(text: str) -> bool:
+    return _UNIX_TIME < float(text.replace(",", "")) < 4 * _UNIX_TIME

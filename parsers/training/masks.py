@@ -1,0 +1,81 @@
+"""Blanks out the parts of a line whose numbers are not measurements. Every character keeps its position."""
+
+import re
+from typing import NamedTuple
+
+from benchtui.parsers.prefixes import peel
+from benchtui.parsers.training.layout import Clock, Span
+
+BLANK = "\x01"
+
+_TIME = r"(?P<hour>\d{1,4}):(?P<minute>\d\d):(?P<second>\d\d(?:[.,]\d+)?)(?:Z|[+-]\d\d:?\d\d| [AP]M\b)?"
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_STAMP = re.compile(
+    r"(?<![\d.])(?:(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)[ T_,|-]{1,3}"
+    # Where the order of day and month is open, only the time of day is used.
+    r"|\d\d[-/.]\d\d(?:[-/.]\d{2,4})?[ _-]{1,3}|(?P<glog>\b[IWEF]\d{4} )"
+    rf"|(?:[A-Z][a-z]{{2}},? )?(?:{_MONTH} +\d\d?,?|\d\d?[ -]{_MONTH})(?:[ -]\d{{2,4}})? )?"
+    rf"{_TIME}(?(glog) +\d*|(?: (?:[A-Z]{{3}} )?20\d\d\b)?)",
+    re.ASCII,
+)
+_DURATION_LABEL = re.compile(r"(?:(?P<elapsed>elapsed(?:[ _]time)?)|eta|remain\w*|left|time\w*|<)\W{0,5}$", re.I)
+_LEVEL = re.compile(r"\b(?:INFO|DEBUG|WARNING|WARN|ERROR|CRITICAL|NOTICE|SUCCESS)\b(?::[\w.]+:(?![\d ]))?")
+_NAMES_A_FIGURE = re.compile(r"(?:epoch|step|iter|loss)\W{0,3}\d", re.I)
+_RANK = re.compile(r"\[(?:rank|default)(\d+)\]|^ *(\d+): ")
+_FILE_TYPES = "pt|pth|ckpt|bin|safetensors|h5|hdf5|keras|jsonl?|ya?ml|csv|txt|log|png|jpg|npy|npz|pkl|tar|gguf|pdparams"
+_NOISE = re.compile(
+    r"[a-z]{2,5}://\S+"
+    r"|(?<![\w./-])[\w./-]+\.(?:py|cc|cpp|cu|go)\b(?:[:, \[(]+(?:line:? ?|L)?\d+)?(?::\w+)?"  # where it was logged
+    r"|(?<![\w.<>])[\w.<>]+:[\w<>]+:\d+(?= +[-|] )|\bline:? ?\d+"
+    r"|(?<![\w)\]/.%])(?:~|\.{1,2})?/[a-zA-Z_.][\w.=-]*/[^\s,'\"]*"
+    rf"|(?<![\w./=+-])[\w./=+-]+\.(?:{_FILE_TYPES})\b"
+    r"|(?<![\w.])\d+(?:\.\d+){2,}|\b0x[0-9a-fA-F]+|\b\d{4}-\d\d-\d\d\b"
+    r"|(?<![\w.:])\d\d?:\d\d(?![\d./])|\b\d+ ?[dhm] ?\d+ ?[hms](?: ?\d+[ms]){0,2}\b|\b\d+ days?,"
+    r"|\b(?:device|dtype|grad_fn|requires_grad)=[^\s,)]+|\bshape=\([^)]*\)|\b(?:cuda|npu|xpu):\d+"
+    r"|\([-+](?:nan|[\d.]+)z\)"  # a z-score
+    r"|\[[=>.# -]{5,}\]",
+    re.ASCII,
+)
+_WRAPPER = re.compile(r"\b(?:(?:tf\.)?[tT]ensor|np\.\w+|(?:Device)?[aA]rray)\(\[*")
+_LEADER = re.compile(r"\.{2,}(?P<value> *[-+]?\d)?")
+_TWO_CELLS = re.compile(r"[\x01 ]*[|│][^|│]+([|│]) *[-+\w.]+ *[|│] *")
+
+
+class Masked(NamedTuple):
+    text: str
+    clock: Clock | None
+    rank: Span | None
+
+
+def mask(line: str) -> Masked:
+    body = len(line) - len(peel(line).text)
+    speaker = _RANK.search(line, 0, body)
+    clock = _find_clock(line)
+    text = _STAMP.sub(_blank, BLANK * body + line[body:])
+    if level := _LEVEL.search(text, 0, body + 140):
+        start = level.start() if _NAMES_A_FIGURE.search(text, 0, level.start()) else 0
+        text = text[:start] + BLANK * (level.end() - start) + text[level.end() :]
+    text = _WRAPPER.sub(lambda found: " " * len(found[0]), text)
+    text = _LEADER.sub(_leader, _NOISE.sub(_blank, text))
+    if cells := _TWO_CELLS.fullmatch(text):
+        text = f"{text[: cells.start(1)]}:{text[cells.end(1) :]}"
+    return Masked(text, clock, speaker.span(speaker.lastindex or 0) if speaker else None)
+
+
+def _blank(found: re.Match[str]) -> str:
+    return BLANK * len(found[0])
+
+
+def _leader(found: re.Match[str]) -> str:
+    """Dots lead to a value, or else they end one."""
+    value = found["value"] or ""
+    return (":" if value else BLANK) * (len(found[0]) - len(value)) + value
+
+
+def _find_clock(line: str) -> Clock | None:
+    for stamp in _STAMP.finditer(line):
+        label = _DURATION_LABEL.search(line, max(0, stamp.start() - 20), stamp.start())
+        if stamp["year"] or not label or label["elapsed"]:
+            date = tuple(map(stamp.span, ("year", "month", "day"))) if stamp["year"] else ()
+            return Clock(date, tuple(map(stamp.span, ("hour", "minute", "second"))))
+    return None

@@ -1,0 +1,106 @@
+"""Joins the training facts of several sources: the ranks and files of one attempt, or one attempt after another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchtui.parsers.lines import Value
+from benchtui.parsers.series import Series
+from benchtui.parsers.training.model import Memory, Training
+from benchtui.parsers.training.points import last_of_each
+
+
+def side_by_side(consoles: Sequence[Training], metrics_files: Sequence[Training] = ()) -> Training:
+    """Join sources written at the same time. A metrics file's series outranks the console's."""
+    parts = [*metrics_files, *consoles]
+    if len(parts) == 1:
+        return parts[0]
+    series: dict[str, Series] = {}
+    for group in (metrics_files, consoles):
+        for name in dict.fromkeys(name for part in group for name in part.series if name not in series):
+            rivals = [part.series[name] for part in group if name in part.series]
+            stepped = [rival for rival in rivals if rival.steps is not None]
+            # Where ranks print the same step, the first file's value stands.
+            series[name] = _joined(stepped[::-1]) if stepped else max(rivals, key=len)
+    lead = max([*consoles, *metrics_files], key=lambda part: (part.step is not None, part.step or 0, len(part.series)))
+    timed = next((part for part in (lead, *parts) if part.step_seconds), lead)
+    return replace(
+        _pooled(parts, lead, series),
+        producer=next((part.producer for part in (*consoles, lead) if part.producer), lead.producer),
+        total_steps=next((part.total_steps for part in (lead, *parts) if part.total_steps), None),
+        finished=lead.finished or any(part.finished and part.series for part in consoles),
+        step_seconds=timed.step_seconds,
+        print_seconds=timed.print_seconds,
+        speed=timed.speed,
+    )
+
+
+def one_after_another(attempts: Sequence[Training]) -> Training:
+    """Join attempts, of which the last says where the run stands."""
+    if len(attempts) == 1:
+        return attempts[0]
+    names = dict.fromkeys(name for part in attempts for name in part.series)
+    series = {name: _joined([part.series[name] for part in attempts if name in part.series]) for name in names}
+    lead = next((part for part in reversed(attempts) if part.trail is not None), attempts[-1])
+    return replace(
+        _pooled(attempts, lead, series),
+        total_steps=next((part.total_steps for part in reversed(attempts) if part.total_steps), None),
+        finished=attempts[-1].finished,
+        at_last_print=attempts[-1].at_last_print,
+    )
+
+
+def _pooled(parts: Sequence[Training], lead: Training, series: dict[str, Series]) -> Training:
+    settings: dict[str, Value] = {}
+    memory: dict[int, Memory] = {}
+    for part in parts:
+        settings.update(part.settings)
+        memory.update({report.rank: report for report in part.memory})
+    return replace(
+        lead,
+        series=series,
+        settings=settings,
+        memory=tuple(sorted(memory.values())),
+        events=tuple(event for part in parts for event in part.events),
+    )
+
+
+def _joined(parts: list[Series]) -> Series:
+    """Return one point a step, the later part winning."""
+    if len(parts) == 1:
+        return parts[0]
+    files = tuple(dict.fromkeys(file for part in parts for file in part.files))
+
+    def whole(name: str) -> NDArray[Any]:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    def optional(name: str) -> NDArray[Any] | None:
+        return None if any(getattr(part, name) is None for part in parts) else whole(name)
+
+    indices = [
+        np.array([files.index(file) for file in part.files])[
+            np.zeros(len(part), np.int64) if part.file_indices is None else part.file_indices
+        ]
+        for part in parts
+    ]
+    joined = Series(
+        parts[0].name,
+        whole("values"),
+        optional("steps"),
+        whole("lines"),
+        whole("offsets"),
+        files,
+        np.concatenate(indices),
+        optional("times"),
+        optional("epochs"),
+    )
+    if joined.steps is not None:
+        return joined.take(last_of_each(joined.steps))
+    if joined.epochs is None:
+        return joined
+    # With no steps, a part's points stand until the epoch at which the next part takes over.
+    ends = [*(part.epochs[0] for part in parts[1:] if part.epochs is not None), np.inf]
+    return joined.take(joined.epochs < np.repeat(ends, [len(part) for part in parts]))

@@ -1,0 +1,72 @@
+"""What the general reader cannot work out about a producer, as data."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from benchtui.parsers.entries import Entry
+from benchtui.parsers.training.names import MEMORY_UNITS, TIME_UNITS
+
+IGNORE = "ignore"
+
+
+@dataclass(frozen=True, eq=False)
+class Producer:
+    name: str
+    signs: tuple[str, ...] = ()  # lower case; its metric line holds them all
+    pattern: re.Pattern[str] | None = None  # its named groups label numbers that have no label
+    aliases: Mapping[str, str] = field(default_factory=dict)  # by lower-case label
+    units: Mapping[str, str] = field(default_factory=dict)
+    first_step: int | None = None
+    finish: tuple[str, ...] = ()
+    sample: str = ""
+    expect: Mapping[str, object] = field(default_factory=dict)
+
+    def printed(self, line: str) -> bool:
+        lower = line.lower()
+        if not all(sign in lower for sign in self.signs):
+            return False
+        return bool(self.pattern.search(line) if self.pattern else self.signs)
+
+
+def parse_producer(entry: Entry) -> Producer:
+    entry.allow(("name", "signs", "pattern", "aliases", "units", "first_step", "finish", "sample", "expect"))
+    aliases, units = entry.table("aliases"), entry.table("units")
+    for label in units.values:
+        if units.require(label, str).lower() not in TIME_UNITS | MEMORY_UNITS:
+            raise units.error(label, f"unknown unit; the units are {', '.join(TIME_UNITS | MEMORY_UNITS)}")
+    if entry.get("first_step", int) not in (None, 0, 1):
+        raise entry.error("first_step", "must be 0 or 1")
+    if not any(sign.strip() for sign in entry.texts("signs")):
+        raise entry.error("signs", "is missing; give some text that every metric line holds")
+    return Producer(
+        name=entry.require("name", str),
+        signs=tuple(sign.lower() for sign in entry.texts("signs")),
+        pattern=entry.pattern("pattern"),
+        aliases={label.lower(): aliases.require(label, str) for label in aliases.values},
+        units={label.lower(): units.require(label, str) for label in units.values},
+        first_step=entry.get("first_step", int),
+        finish=tuple(phrase.lower() for phrase in entry.texts("finish")),
+        sample=entry.get("sample", str) or "",
+        expect=entry.table("expect").values,
+    )
+
+
+@cache
+def built_in_producers() -> tuple[Producer, ...]:
+    return tuple(map(parse_producer, Entry.built_in(__package__, "producers.toml").tables("producer")))
+
+
+class Dialects:
+    """The producers in force, the user's first, and the labels that the user has named."""
+
+    def __init__(self, own: Sequence[Producer] = (), aliases: Mapping[str, str] | None = None) -> None:
+        self.producers = (*own, *built_in_producers())
+        self.aliases = {label.lower(): name for label, name in (aliases or {}).items()}
+
+    def producer_of(self, line: str) -> Producer | None:
+        return next((producer for producer in self.producers if producer.printed(line)), None)
+
+    def named(self, name: str | None) -> Producer | None:
+        return next((producer for producer in self.producers if producer.name == name), None)

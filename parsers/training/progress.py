@@ -1,0 +1,151 @@
+"""How far a run has come and how fast it goes, from its prints in file order."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from benchtui.parsers.series import Floats, Ints, Series
+from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.model import Event
+from benchtui.parsers.training.points import clock
+from benchtui.parsers.training.steps import Placement
+
+RECENT_PRINTS = 50
+_START_UP_LINES = 3
+"""A step that goes back is a restart only after this many other lines; else it is another rank catching up."""
+_MOST_RESTARTS = 1000
+
+
+class Pace(NamedTuple):
+    step_seconds: float | None = None
+    print_seconds: float | None = None
+    speed: Series | None = None  # steps a second
+
+
+def trail_of(placement: Placement, file: str) -> Series:
+    """Return every print of some rows and of their guide."""
+    own = _prints(placement, file)
+    if placement.guide is None:
+        return own
+    guide = _prints(placement.guide, file)
+    order = np.argsort(np.concatenate((own.offsets, guide.offsets)), kind="stable")
+
+    def both(name: str) -> Floats:
+        joined: Floats = np.concatenate((getattr(own, name), getattr(guide, name)))[order]
+        return joined
+
+    return Series("step", both("values"), None, both("lines").view(np.int64), both("offsets").view(np.int64), (file,))
+
+
+def _prints(placement: Placement, file: str) -> Series:
+    rows = placement.rows
+    steps = np.full(len(rows), np.nan) if placement.steps is None else placement.steps
+    times = clock(rows.get(Role.TIME))
+    prints = Series("step", steps, None, rows.lines, rows.offsets, (file,), times=times, epochs=placement.epochs)
+    return prints if placement.keep is None else prints.take(placement.keep)
+
+
+def restarts_of(placement: Placement, file: str, resumes: Iterable[Event]) -> list[Event]:
+    """Find where the step went back because the job started again."""
+    known = placement.guide or placement
+    prints = _prints(known, file)
+    ranks = known.rows.get(Role.RANK)
+    if ranks is not None and len(prints):
+        prints = prints.take(~(known.kept(ranks) > np.nanmin(ranks)))
+    back = np.flatnonzero(prints.values[1:] < prints.values[:-1]) + 1
+    resumed = np.array([event.place.offset for event in resumes], np.int64)
+    announced = np.searchsorted(resumed, prints.offsets[back]) > np.searchsorted(resumed, prints.offsets[back - 1])
+    apart = prints.lines[back] - prints.lines[back - 1] > _START_UP_LINES
+    # With one printer, which never repeats a step within a line or two, any step back is a restart.
+    alone = len(back) * 20 < len(prints) and not (prints.values[1:] == prints.values[:-1]).any()
+    return [
+        Event(
+            "restart",
+            prints.place(index),
+            int(prints.values[index]),
+            f"Step {prints.values[index]:,.0f} follows step {prints.values[index - 1]:,.0f}",
+        )
+        for index in back[announced | apart | alone][-_MOST_RESTARTS:].tolist()
+    ]
+
+
+def step_at(trail: Series, offset: int) -> int | None:
+    """Return the last step printed before an offset."""
+    end = int(np.searchsorted(trail.offsets, offset, side="right"))
+    for recent in (trail.values[max(0, end - RECENT_PRINTS) : end], trail.values[:end]):
+        known = recent[~np.isnan(recent)]
+        if len(known):
+            return int(known[-1])
+    return None
+
+
+def pace_of(placement: Placement, file: str, series: Mapping[str, Series], since: int) -> Pace:
+    """Measure the pace by the log's clock, or else by the timings that it prints."""
+    known = placement.guide or placement
+    prints = _prints(known, file)
+    start = int(np.searchsorted(prints.offsets, since))
+    recent = prints.take(slice(max(start, len(prints) - RECENT_PRINTS), None))
+    stride = _median(np.diff(recent.values))
+    speed = _bar_speed(known, prints)
+    if speed is None and "step_time_s" in series:
+        speed = _speed(series["step_time_s"], series["step_time_s"].steps, series["step_time_s"].values, inverse=True)
+    timed = series.get("steps_per_s", speed)
+    typical = None if timed is None else _median(timed.values[-RECENT_PRINTS:])
+    step_seconds = 1 / typical if typical else None
+    print_seconds = step_seconds * stride if step_seconds and stride else None
+    on_bar = known.rows.has(Role.RATE) or known.rows.has(Role.PERIOD)
+    if recent.times is not None and len(recent) > 2 and not on_bar:
+        gaps, gains = np.diff(recent.times), np.diff(recent.values)
+        # Evaluation and saving belong to the pace; a clock that jumps does not.
+        usual = (gaps >= 0) & (gaps <= 100 * max(_median(gaps) or 1, 1)) & ~(gains < 0)
+        if gaps[usual].sum() >= 2:
+            print_seconds = float(gaps[usual].sum() / max(1, (gains[usual] != 0).sum()))
+            step_seconds = float(gaps[usual].sum() / gains[usual].sum()) if gains[usual].sum() > 0 else step_seconds
+            speed = speed or _clock_speed(prints)
+    return Pace(step_seconds, print_seconds, speed)
+
+
+def _median(values: Floats) -> float | None:
+    positive = sorted(value for value in values.tolist() if 0 < value < np.inf)
+    return positive[len(positive) // 2] if positive else None
+
+
+def _speed(frame: Series, steps: Ints | None, values: Floats, inverse: bool = False) -> Series | None:
+    with np.errstate(divide="ignore", over="ignore"):
+        speeds = 1 / values if inverse else values
+    speed = Series("steps_per_s", speeds, steps, frame.lines, frame.offsets, frame.files, times=frame.times)
+    usable = np.isfinite(speeds) & (speeds > 0)
+    return speed if usable.all() and len(speed) else speed.take(usable) if usable.any() else None
+
+
+def _bar_speed(placement: Placement, prints: Series) -> Series | None:
+    rows = placement.rows
+    if placement.steps is None or not (rows.has(Role.RATE) or rows.has(Role.PERIOD)):
+        return None
+    with np.errstate(divide="ignore"):
+        rates = placement.kept(np.fmax(rows[Role.RATE], 1 / rows[Role.PERIOD]))
+    return _rising(_speed(prints, prints.values.astype(np.int64), rates))
+
+
+def _clock_speed(prints: Series) -> Series | None:
+    """Measure over stretches long enough for a clock that shows whole seconds."""
+    assert prints.times is not None
+    if np.isnan(prints.values).any():
+        return None
+    stride = max(
+        1, int(10 / (_median(np.diff(prints.times[-RECENT_PRINTS :: RECENT_PRINTS - 1]) / RECENT_PRINTS) or 10))
+    )
+    marks = prints.take(slice((len(prints) - 1) % stride, None, stride))
+    assert marks.times is not None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        speeds = np.diff(marks.values) / np.diff(marks.times)
+    return _rising(_speed(marks.take(slice(1, None)), marks.values[1:].astype(np.int64), speeds))
+
+
+def _rising(speed: Series | None) -> Series | None:
+    """Keep the prints that no later one repeats or goes back behind."""
+    if speed is None or speed.steps is None:
+        return speed
+    later = np.minimum.accumulate(speed.steps[::-1])[::-1]
+    return speed.take(np.append(speed.steps[:-1] < later[1:], True))

@@ -1,0 +1,47 @@
+"""Tables printed as a header over rows of bare numbers."""
+
+import re
+
+from benchtui.parsers.training import names
+from benchtui.parsers.training.layout import Cell, Column, Layout, Number, Reading, Role
+from benchtui.parsers.training.tokens import NON_FINITE, NUMBER
+
+_RULES = "|│┃\x01"
+_CELL = re.compile(
+    rf"[ {_RULES}]*(?:[-+]?(?P<number>{NUMBER}|{NON_FINITE})(?:/(?P<total>\d+))?(?:%|[a-zA-Z]{{1,3}})?|No log|N/A|-|\+)"
+    rf"(?=[ {_RULES}:]|$)"
+)
+_BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")
+_MOST_CELLS = 40
+
+
+def read_header(text: str) -> Reading | None:
+    """Take a line of labels alone, of which one is a counter and one a loss."""
+    body = text.strip(f" {_RULES}")
+    if re.search(r"[:=,]|(?<![\w@(.-])\d", body):
+        return None
+    for separator in (rf" *[{_RULES}] *| {{2,}}", " +"):
+        labels = tuple(re.split(separator, body))
+        counters = [names.role_of(label) for label in labels]
+        losses = [label for label in labels if "loss" in label.lower() or label.lower() in ("box", "obj")]
+        if losses and len(labels) <= _MOST_CELLS and any(counter and not counter.before for counter in counters[:2]):
+            return Reading(Layout("header", labels=labels))
+    return None
+
+
+def read_row(text: str) -> Reading | None:
+    columns: dict[Column, Number] = {}
+    end = cells = 0
+    while cells <= _MOST_CELLS and (cell := _CELL.match(text, end)):
+        if cell["number"]:
+            columns[Cell(cells)] = Number(cell.span("number"))
+        if cell["total"]:
+            columns[Cell(cells, denominator=True)] = Number(cell.span("total"), signed=False)
+        end, cells = cell.end(), cells + 1
+    if bar := _BAR_AFTER.match(text, end):
+        columns |= {Role.STEP: Number(bar.span(1), signed=False), Role.TOTAL: Number(bar.span(2), signed=False)}
+    elif text[end:].strip(f" {_RULES}"):
+        return None
+    if len(columns) < 2:
+        return None
+    return Reading(Layout("row", tuple(columns), "bar" if bar else "", cells=cells), tuple(columns.values()))

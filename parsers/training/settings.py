@@ -1,0 +1,53 @@
+"""The set-up block: the settings that a job prints before it starts to train."""
+
+import re
+from collections.abc import Iterator
+
+from benchtui.parsers.lines import Value
+from benchtui.parsers.prefixes import peel
+
+SETUP_LINES = 5000
+"""How far into a log its set-up is looked for."""
+MOST_SETTINGS = 3000
+_LONGEST_VALUE = 200
+
+_LOGGER = re.compile(r"^.{0,100}?\b(?:INFO|DEBUG)\b\]?(?::[\w.]+:|(?: *[-|] +[\w.:]+ +- )|[\s:|>-]*)(?:\[[^\]]*\] *)*")
+_KEY = r"[A-Za-z_][\w.-]{0,60}"
+_SCALAR = r"'[^']*'|\"[^\"]*\"|\[[^\[\]{}]*\]|\([^(){}]*\)"
+_ASSIGNED = re.compile(
+    rf"(?<![\w./-])(?:--)?(?P<key>{_KEY})[=~](?P<value>{_SCALAR}|[1-9]\d{{0,2}}(?:,\d{{3}})+\b"
+    r"|[^\s,()=]+(?: [A-Z\d][^\s,()=]*(?![^\s,]))*)(?![\w(])"
+)
+_QUOTED = re.compile(rf"['\"](?P<key>{_KEY})['\"]: (?P<value>{_SCALAR}|[\w.+-]+)")
+_FLAG = re.compile(rf"(?<!\S)--(?P<key>{_KEY}) (?P<value>[^\s-]\S*)")
+_ALONE = re.compile(
+    rf"[\s|*-]*(?:Overriding: )?(?P<key>{_KEY}(?: [A-Za-z]\w*){{0,4}}?) *(?:\.{{3,}}|:|=|\|) +(?P<value>{_SCALAR}|[^\s|]+?),?[ |]*"
+)
+_GROUP = re.compile(rf"\s+(?P<key>{_KEY}): (?P<value>{_KEY}[=~].*)")
+_NOT_SETUP = re.compile(
+    r"NCCL (?:INFO|WARN)|Warning|Error|File \"|%\||\bdef |\bself\.|print\(|^\s*(?:warning|error|note)\b"
+)
+_WORDS: dict[str, Value] = {"true": True, "false": False, "none": None, "null": None}
+
+
+def settings_in(line: str) -> Iterator[tuple[str, Value]]:
+    if _NOT_SETUP.search(line):
+        return
+    text = _LOGGER.sub("", peel(line).text)
+    if group := _GROUP.fullmatch(text):
+        yield group["key"], group["value"][:_LONGEST_VALUE]
+    pairs = [*_ASSIGNED.finditer(text), *_QUOTED.finditer(text), *_FLAG.finditer(text)]
+    alone = None if pairs else _ALONE.fullmatch(text)
+    for pair in [alone] if alone else pairs:
+        yield pair["key"], typed(pair["value"])
+
+
+def typed(text: str) -> Value:
+    """Return the number, truth value or text that a printed setting stands for."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if re.fullmatch(r"[-+]?(?:\d{1,18}|\d{1,3}(?:,\d{3}){1,5})", text, re.ASCII):
+        return int(text.replace(",", ""))
+    if re.fullmatch(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", text, re.ASCII):
+        return float(text)
+    return text.strip("'\"")[:_LONGEST_VALUE]

@@ -1,0 +1,105 @@
+"""Finds each number in a masked line, with the label before it and the unit after it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchtui.parsers.training.layout import Number, Span
+
+NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?|\d+(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+]?\d+)?"
+NON_FINITE = r"(?i:nan|inf(?:inity)?)"
+_RATE = (
+    r"(?:(?:it|iters?|steps?|batch(?:es)?|tok(?:en)?s?|samples?|im(?:g|age)?s?|examples?|seqs?|words|tflop)?/s(?:ec)?)"
+)
+_PERIOD = r"(?:(?:ms|us|s|secs?)/(?:it|iter|step|batch|epoch|sample))"
+_PLAIN_UNIT = r"(?:ms|us|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|[KMG]i?B|[kMG])"
+_VALUE = re.compile(
+    # Digits that touch a word belong to it (top5, bf16), unless the word is a counter or the number a fraction.
+    r"(?:(?<![\w.@])|(?<=(?i:epoch|batch))|(?<=(?i:step|iter))|(?<=(?i:loss))(?=\d+\.\d)|(?<=(?i:lr))(?=\d+[.e]))"
+    rf"(?P<number>(?=(?P<digits>{NUMBER}))(?P=digits)|(?<![a-zA-Z]){NON_FINITE})"
+    rf"(?:(?: */ *| of | out of )(?P<total>{NUMBER}))?"
+    rf"(?: ?(?P<percent>%)|(?P<unit>(?i:{_RATE}|{_PERIOD})|{_PLAIN_UNIT})(?![\w/])"
+    # After a space, a unit that has a value of its own is the next label.
+    rf"| (?P<spaced>(?i:{_RATE}|{_PERIOD})(?:/\w+)?|{_PLAIN_UNIT})(?![\w/])(?! *[:=]| +[-+]?\d)|(?![a-zA-Z_]))",
+    re.ASCII,
+)
+_INSIDE_LABEL = re.compile(r"(?:[a-z]/|\btop |(?<!epoch)(?<!step)(?<!iter)(?<=[a-z])-)$", re.I)
+_SCALE_IN_LABEL = re.compile(r"(?<=[a-zA-Z]\()\d+e[-+]?\d+\)['\"]? ?[:=]")
+_SEPARATORS = " \"'[(#:=：~+-"
+_LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|\([^()]{0,30}\)|\[[a-zA-Z/%]{1,10}\]| (?![ -]))+$")
+_LABEL_START = re.compile(r"[^\W\d]|[(\[]|\d[a-zA-Z]")
+_WORD_VALUE = re.compile(r"(?:(?<==)\S+|(?:n/a|none|null|true|false)\b) +(?=\S)", re.I)
+_WORDS_AFTER = re.compile(r" ((?:[a-zA-Z]\w* ?){1,3}?) *(?:[,|;)\]\x01]|$)")
+_LONGEST_LABEL = 90
+
+
+@dataclass
+class Token:
+    number: Number
+    text: str
+    heading: str  # what stands between the number before and this one's label
+    label: str
+    label_span: Span
+    unit: str
+    total: Number | None
+    assigned: bool  # a colon or an equals sign joins it to its label
+    bracketed: bool
+
+    @property
+    def whole(self) -> bool:
+        try:
+            return float(self.text.replace(",", "")).is_integer() and not re.search(r"\.\d\d+$", self.text)
+        except ValueError:
+            return False
+
+
+def tokenise(text: str) -> tuple[list[Token], str]:
+    """Return the numbers, and the text after the last."""
+    tokens: list[Token] = []
+    done = 0
+    for found in _values(text):
+        token = _token(text, done, found)
+        done = found.end()
+        if not token.label and not token.bracketed and (words := _WORDS_AFTER.match(text, done)):
+            token.label, token.label_span, done = words[1].strip(), words.span(1), words.end(1)
+        tokens.append(token)
+    return tokens, text[done:]
+
+
+def _values(text: str) -> Iterator[re.Match[str]]:
+    for found in _VALUE.finditer(text):
+        start = found.start()
+        named = (
+            found["number"].isdigit() and not found["total"] and _INSIDE_LABEL.search(text, max(0, start - 6), start)
+        )
+        if not named and not _SCALE_IN_LABEL.match(text, start) and text[max(0, start - 2) : start] != "e-":
+            yield found
+
+
+def _token(text: str, gap_start: int, found: re.Match[str]) -> Token:
+    start = found.start()
+    gap = text[gap_start:start]
+    end = gap_start + len(gap.rstrip(_SEPARATORS))
+    separator = text[end:start]
+    label_start = _label_start(text, max(gap_start, end - _LONGEST_LABEL), end)
+    hyphenated = separator == "-" and end > 0 and text[end - 1].isalnum()
+    return Token(
+        number=Number(found.span("number"), signed=not hyphenated),
+        text=found["number"],
+        heading=text[gap_start:label_start],
+        label=text[label_start:end],
+        label_span=(label_start, end),
+        unit=found["percent"] or found["unit"] or found["spaced"] or "",
+        total=Number(found.span("total"), signed=False) if found["total"] else None,
+        assigned=any(mark in separator for mark in ":=："),
+        bracketed=any(mark in separator for mark in "[("),
+    )
+
+
+def _label_start(text: str, start: int, end: int) -> int:
+    words = _LABEL.search(text, start, end)
+    first = words and _LABEL_START.search(text, words.start(), end)
+    if not first:
+        return end
+    value = _WORD_VALUE.match(text, first.start(), end)  # the word that ends the pair before
+    return value.end() if value else first.start()
