@@ -14,6 +14,8 @@ from benchtui.parsers.lines import Value
 
 LEAST_NOISE, LEAST_NOISE_SHARE = 0.25, 0.01
 """A change is noise, however steady the runs, if it is under both of these: tokens a second, and of the speed."""
+MOST_UNMEASURED_NOISE = 0.1
+"""Of the speed. Steady runs print ± 0.00, just as single ones do."""
 
 _OFTEN_UNSTATED = ("threads", "ngl", "gpu", "cpu", "backend", "quant", "params", "size", *names.LOAD)
 _SWITCHED_OFF = (0, "", "none", "auto")
@@ -44,12 +46,14 @@ class Pair:
 
     @property
     def is_significant(self) -> bool | None:
-        """Whether the change exceeds the noise; None where neither side measured any."""
+        """Whether the change exceeds the noise; None for a small one where neither side measured any."""
         change = abs(self.new.mean - self.base.mean)
         if change <= min(LEAST_NOISE, LEAST_NOISE_SHARE * self.base.mean):
             return False
         spread = noise(self.base, self.new)
-        return change > spread if spread else None
+        if spread:
+            return change > spread
+        return True if change > MOST_UNMEASURED_NOISE * self.base.mean else None
 
     @property
     def verdict(self) -> str:
@@ -81,9 +85,11 @@ def compare(base: Sequence[Result], new: Sequence[Result], ignore: Collection[st
     _name_models_alike(*sides)
     rows = sides[0].rows + sides[1].rows
     every = ["model", "family", "test", *names.MACHINE, *names.CHOICES, *names.setting_names(rows)]
-    differing = varying(rows, [*every, "quant", "params", "size", *_load_names(rows)])
+    differing = varying(rows, [*every, "quant", "params", "size", *_load_names(rows), *names.NAMELESS])
     excused = [name for name in differing if name not in ignore and _is_excused(name, *sides)]
-    equal = [name for name in differing if name not in (*ignore, *excused, "build")]
+    is_two_logs = all(len(side.values("stem")) == 1 for side in sides)
+    free = (*ignore, *excused, "build", "source", *(("stem",) if is_two_logs else ()))
+    equal = [name for name in differing if name not in free]
     groups = [_groups(side, equal, differing) for side in sides]
     pairs = [_pair(old, now) for key, olds in groups[0].items() for old in olds for now in groups[1].get(key, ())]
     only_base, only_new = (
@@ -169,7 +175,7 @@ def _differences(equal: Sequence[str], only_base: Sequence[Group], only_new: Seq
     sides = [_Side((), [group.fields for group in groups]) for groups in (only_base, only_new)]
     apart = [name for name in equal if set(sides[0].values(name)) != set(sides[1].values(name))]
     if "model" in apart:
-        apart = [name for name in apart if name not in names.MODEL[1:]]
+        apart = [name for name in apart if name not in (*names.MODEL[1:], "stem")]
     if "env" in apart and all(row["env"] == row["backend"] for side in sides for row in side.rows):
         apart.remove("env")
     return tuple(_against(name, *sides) for name in apart) or (
@@ -178,7 +184,11 @@ def _differences(equal: Sequence[str], only_base: Sequence[Group], only_new: Seq
 
 
 def _notes(free: Sequence[str], excused: Sequence[str], base: _Side, new: _Side) -> tuple[str, ...]:
-    told = [name for name in free if name not in names.MODEL and set(base.values(name)) != set(new.values(name))]
+    told = [
+        name
+        for name in free
+        if name not in (*names.MODEL, *names.NAMELESS) and set(base.values(name)) != set(new.values(name))
+    ]
     if all(row["env"] == row["backend"] for row in base.rows + new.rows):
         told = [name for name in told if name != "env"]
     return tuple(_against(name, base, new) + (" (taken as equal)" if name in excused else "") for name in told)

@@ -26,7 +26,7 @@ AXES = {
 """The fields that can be the x axis, and their titles."""
 
 _LENGTH = re.compile(r"(pp|tg)(\d{1,9})")
-_TRAITS = ("size", *MACHINE[1:])
+_TRAITS = ("size", *MACHINE[1:], "source")
 
 
 class Point(NamedTuple):
@@ -66,7 +66,7 @@ class Curves(NamedTuple):
 def find_curves(rows: Sequence[Row]) -> list[Curves]:
     measured = [row for row in rows if row.result]
     fields = [row.fields for row in measured]
-    differing = varying(fields, ("model", "env", *CHOICES, *setting_names(fields)))
+    differing = varying(fields, ("model", "stem", "env", *CHOICES, *setting_names(fields)))
     swept = {*varying(fields, AXES), *(("length",) if varying(fields, ("test",)) else ())}
     found = []
     for axis in (axis for axis in AXES if axis in swept):

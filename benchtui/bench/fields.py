@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from benchtui.parsers.bench.model import LLAMA_BENCH, Result, Subject
-from benchtui.parsers.bench.names import ENV_TAGS, family_of
+from benchtui.parsers.bench.names import ENV_TAGS, family_of, log_stem
 from benchtui.parsers.bench.settings import DEFAULTS, TABLE_NAMES
 from benchtui.parsers.bench.workloads import workload
 from benchtui.parsers.lines import Value
@@ -17,6 +17,8 @@ CHOICES = ("fa", "ngl", "tag", "tool")
 """With a row's settings, these are what someone chose for the run."""
 LOAD = ("requests", "input_tokens")
 """These tell serving runs apart where their settings were not printed."""
+NAMELESS = ("stem", "source")
+"""Where a log names no model, its own name and path keep it from being taken for a repeat of another."""
 STANDARD = (*MODEL, *MACHINE, "test", "depth", "batch", *CHOICES, "tags", "speed", "std", "status", "run", "folder")
 
 _ALIASES = {
@@ -31,7 +33,9 @@ _ALIASES = {
 }
 _RESTATED_TAG = re.compile(r"fa[01]|longctx\d+|ub\d+|curve-\w+")  # the table says these too
 _DEPTH_TAG = re.compile(r"longctx(\d{1,9})")
-_SELF_EXPLAINING = frozenset({*MODEL, *MACHINE, "test", "tag", "tags", "tool", "run", "folder", "dataset", "label"})
+_SELF_EXPLAINING = frozenset(
+    {*MODEL, *MACHINE, "test", "tag", "tags", "tool", "run", "folder", "dataset", "label", *NAMELESS}
+)
 _NO_SETTINGS: Mapping[str, Value] = {}
 
 Key = tuple[Value, ...]
@@ -81,6 +85,8 @@ def fields_of(result: Result) -> Fields:
         "tag": _telling_tags(result.tags),
         "tags": " ".join(result.tags) or None,
         "tool": result.producer,
+        "source": None if result.model else result.place.file,
+        "stem": None if result.model else log_stem(result.place.file),
         "speed": result.mean,
         "std": result.std,
     }
@@ -107,7 +113,11 @@ def subject_fields(subject: Subject) -> Fields:
 
 @lru_cache(maxsize=4096)
 def _shared_settings(stated: tuple[tuple[str, Value], ...], has_defaults: bool) -> Mapping[str, Value]:
-    settings = {f"{name}_column" if name in STANDARD else name: value for name, value in stated if name not in MACHINE}
+    settings = {
+        f"{name}_column" if name in (*STANDARD, *NAMELESS) else name: value
+        for name, value in stated
+        if name not in MACHINE
+    }
     if has_defaults:
         replaced = ("mmap", "dio") if "lm" in settings else ()
         settings |= {name: value for name, value in DEFAULTS.items() if name not in settings and name not in replaced}
@@ -161,7 +171,7 @@ def varying(rows: Sequence[Fields], names: Iterable[str]) -> list[str]:
     found = []
     for name in names:
         first = rows[0][name]
-        is_setting = name not in STANDARD and any(name in row.settings for row in one_of_each)
+        is_setting = name not in (*STANDARD, *NAMELESS) and any(name in row.settings for row in one_of_each)
         for row in one_of_each if is_setting else rows:
             if row[name] != first:
                 found.append(name)

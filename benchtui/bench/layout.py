@@ -8,6 +8,7 @@ from benchtui.bench.fields import (
     CHOICES,
     LOAD,
     MACHINE,
+    NAMELESS,
     Fields,
     Key,
     describe,
@@ -57,7 +58,9 @@ def lay_out(rows: Sequence[Fields], down: str, across: str) -> Layout:
     by_column = [name for name in differing if name not in in_a_column and name not in _NEVER_BY_COLUMN]
     choices = tuple(name for name in differing if name not in by_column)
     others = [
-        name for name in varying(rows, ("model", "env", *_MODEL_TRAITS, *_MACHINE_TRAITS, *LOAD)) if name not in choices
+        name
+        for name in varying(rows, ("model", "env", *_MODEL_TRAITS, *_MACHINE_TRAITS, *LOAD, *NAMELESS))
+        if name not in choices
     ]
     of_column = [name for name in others if name in MACHINE and across in MACHINE]
     traits = tuple(name for name in others if name not in of_column)
@@ -77,8 +80,13 @@ def lay_out(rows: Sequence[Fields], down: str, across: str) -> Layout:
         traits,
         {key: tuple(found) for key, found in split_lines.items()},
         {key: tuple(found) for key, found in splits.items()},
-        {key[0]: describe(group[0], by_column, defaults=by_column) for key, group in columns.items()},
+        _column_notes({key[0]: group[0] for key, group in columns.items()}, by_column),
     )
+
+
+def _column_notes(columns: Mapping[Value, Fields], names: Sequence[str]) -> dict[Value, str]:
+    contested = [name for name in names if len({row[name] for row in columns.values()} - {None}) > 1]
+    return {value: describe(row, names, defaults=contested) for value, row in columns.items()}
 
 
 def _grouped(rows: Sequence[Fields], key: Callable[[Fields], Key]) -> dict[Key, list[Fields]]:

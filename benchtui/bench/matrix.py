@@ -88,6 +88,8 @@ def distinct_tests(tests: Iterable[str], down: str, across: str) -> list[str]:
 def build_matrix(
     rows: Sequence[Row], test: str | None, down: str = "model", across: str = "env", query: Query = EVERYTHING
 ) -> Matrix:
+    if down == "model" and across in ("quant", "size"):
+        down = "family"  # a model's name holds its quantization
     tests = {each for each in tests_of(rows) if _is_shown(each, test, (down, across))}
     of_test = [row for row in rows if row.result and row.result.test in tests]
     measured, gaps = select(of_test, query), select(stand_ins(rows, of_test, test), query)

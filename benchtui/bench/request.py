@@ -83,7 +83,7 @@ def _matrices(request: Request, rows: Sequence[Row], tests: Sequence[str]) -> Re
             return "speed", lambda line: max(
                 (cell.pool.mean for cell in line.cells.values() if cell.pool), default=None
             )
-        if name == down:
+        if name in (down, matrix.down):
             return name, lambda line: line.key[0]
         raise InputError(f"--sort: a matrix sorts by {down}, speed or a column: {', '.join(labels)}")
 

@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from benchtui.cli.options import add_scope_arguments, read_snapshot
@@ -12,6 +13,7 @@ from benchtui.parsers.text import clean
 if TYPE_CHECKING:
     from benchtui.bench.catalog import Catalog
     from benchtui.bench.tables.sheet import Report
+    from benchtui.runs.model import Run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,8 +52,9 @@ def run(args: Namespace) -> int:
     if (args.rows or args.columns) and (args.compare or args.instances):
         raise InputError("--rows and --columns go with --matrix")
     args.paths = _paths(args)
-    catalog = Catalog(read_snapshot(args).runs)
-    _check_refusals(catalog, args.paths)
+    runs = read_snapshot(args).runs
+    catalog = Catalog(runs)
+    _check_refusals(runs, args.paths, has_results=bool(catalog.rows or catalog.instances))
     request = Request(
         filter=" ".join(args.filter),
         sort=args.sort,
@@ -78,14 +81,13 @@ def _paths(args: Namespace) -> list[str]:
     return [*(args.paths or ([os.curdir] if len(sides) == 1 else [])), *sides]
 
 
-def _check_refusals(catalog: "Catalog", paths: list[str]) -> None:
+def _check_refusals(runs: Sequence["Run"], paths: Sequence[str], has_results: bool) -> None:
     named = {os.path.realpath(path) for path in paths}
-    for found in catalog.runs.values():
-        if found.bench.refusal:
-            message = f"{found.files[0]}: {found.bench.refusal}"
-            if os.path.realpath(found.files[0]) in named or not (catalog.rows or catalog.instances):
-                raise InputError(message)
-            diagnose(message)
+    for source in (source for found in runs for source in found.facts if source.bench.refusal):
+        message = f"{source.file}: {source.bench.refusal}"
+        if os.path.realpath(source.file) in named or not has_results:
+            raise InputError(message)
+        diagnose(message)
 
 
 def _print(report: "Report", catalog: "Catalog", args: Namespace) -> None:

@@ -20,7 +20,7 @@ def read_document(data: bytes, file: str) -> Bench | None:
         numbered = enumerate(database.read_database(data), 1)
         return _from_records(((record, Place(file, number, 0)) for number, record in numbered), file, "sqlite")
     if file.endswith(".py"):
-        return instances.read_module(data.decode("utf-8-sig", "replace"))
+        return instances.read_module(data.decode("utf-8-sig", "replace"), file)
     if not any(f'"{mark}"'.encode() in data for mark in _MARKS):
         return None
     try:

@@ -17,35 +17,43 @@ def read_instances(document: object) -> Bench | None:
     return Bench(PRODUCER, finished=True, instances=tuple(row for model in models for row in _instances(model)))
 
 
-def read_module(source: str) -> Bench | None:
+def read_module(source: str, file: str) -> Bench | None:
     """Read `results = {...}` as a literal. The file is never run."""
-    if "configurations" not in source and "modelType" not in source:
+    is_ours = "modelType" in source or "instanceType" in source
+    if not is_ours and not file.endswith("results.py"):
         return None
+    try:
+        bench = read_instances(_literal(source))
+    except _CodeError as error:
+        problem = f"not a plain literal: line {error.line} {error.problem}, and benchtui never runs a results file"
+        # Many projects have a results.py. One that shows no sign of being ours is refused only when it is named.
+        return Bench(PRODUCER if is_ours else None, refusal=problem)
+    return bench or Bench(refusal='`results` must be {"models": [...]}, and each model must have its configurations')
+
+
+class _CodeError(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        self.line, self.problem = line, problem
+
+
+def _literal(source: str) -> object:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about stray backslashes in its strings
             statements = ast.parse(source).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return refuse(getattr(error, "lineno", None) or 1, "is not valid Python")
-    users = [statement for statement in statements if _mentions_results(statement)]
-    if not users:
-        return None
-    first, *later = users
-    if later:
-        return refuse(later[0].lineno, "uses `results` again")
+        raise _CodeError(getattr(error, "lineno", None) or 1, "is not valid Python") from None
+    first, *later = [statement for statement in statements if _mentions_results(statement)] or [None]
     if not isinstance(first, ast.Assign | ast.AnnAssign) or first.value is None:
-        return refuse(first.lineno, "does not assign `results`")
+        raise _CodeError(first.lineno if first else 1, "does not assign `results`")
     try:
-        return read_instances(ast.literal_eval(first.value))
+        value = ast.literal_eval(first.value)
     except (ValueError, TypeError, RecursionError, MemoryError):
         code = (node for node in ast.walk(first.value) if isinstance(node, ast.Call | ast.Name | ast.BinOp))
-        return refuse(next(code, first).lineno, "computes a value")
-
-
-def refuse(line: int, problem: str) -> Bench:
-    return Bench(
-        PRODUCER, refusal=f"not a plain literal: line {line} {problem}, and benchtui never runs a results file"
-    )
+        raise _CodeError(next(code, first).lineno, "computes a value") from None
+    if later and later[0]:
+        raise _CodeError(later[0].lineno, "uses `results` again")
+    return value
 
 
 def _mentions_results(statement: ast.stmt) -> bool:

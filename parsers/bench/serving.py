@@ -13,7 +13,7 @@ PRODUCERS = ("vllm-bench", "sglang-bench")
 BLOCK_START = re.compile(r"={3,} ?[\w ]*Benchmark Result ?={3,}", re.I)
 BLOCK_END = re.compile(r"={20,}\s*$")
 
-_ENTRY = re.compile(r"([A-Za-z][\w .-]*?)(?: ?\([\w/ .]+\))?: +(not set|[\w.+-]+)[\s|]*$")
+_ENTRY = re.compile(r"([A-Za-z][\w .-]*?)(?: ?\((?:\w+/s|m?s|RPS)\))?: +(not set|[\w.+-]+)[\s|]*$")
 _LATENCY_LABEL = re.compile(r"(mean|median|max|p[\d.]+) (ttft|tpot|itl|e2el|e2e latency)$")
 _LATENCY_KEY = re.compile(r"(?:mean|median|max|p[\d.]+)_(?:ttft|tpot|itl|e2el|e2e_latency)_ms")
 _ARGUMENT = re.compile(r"(\w+)=(?:'([^']*)'|([\w.+-]+))[,)]")

@@ -82,6 +82,7 @@ def _result(row: dict[str, str], place: Place, form: str) -> Result | None:
         return None
     description = row.pop("model", None) or None
     figures = _take_figures(row)
+    producer = LLAMA_BENCH if figures is None or "backend" in row else "llama-benchy"
     return Result(
         test=respell(test),
         mean=mean,
@@ -97,7 +98,7 @@ def _result(row: dict[str, str], place: Place, form: str) -> Result | None:
         fa=switch(row.pop("fa", None)),
         settings={name: setting(cell) for name, cell in row.items() if name and cell},
         figures=figures or {},
-        producer=LLAMA_BENCH if figures is None else "llama-benchy",
+        producer=producer,
         format=form,
     )
 

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from benchtui.bench.catalog import Catalog, Row
-from benchtui.bench.curves import AXES, Curves, Trace, find_curves
+from benchtui.bench.curves import Curves, Trace, find_curves
 from benchtui.bench.selection import select
 from benchtui.bench.tables.curves import curves_sheet
 from benchtui.bench.tables.sheet import Sheet
@@ -130,7 +130,7 @@ class CurvesView(View[Trace]):
             shown = list(traces[start : start + len(MARKERS)])
         self._drawn = {trace.label: slot for slot, trace in enumerate(shown)}
         lines = tuple(_curve(trace, slot) for slot, trace in enumerate(shown))
-        self.chart.show(Plot(f"{self._curves.test} t/s", lines, x_label=AXES[self._curves.axis], legend=False))
+        self.chart.show(Plot(f"{self._curves.title}, t/s", lines, legend=False))
         self.table.redraw()
 
     def source(self, row: Trace) -> Row:
