@@ -1,5 +1,6 @@
 """The app: hands snapshots to the screen in view, and opens screens and boxes."""
 
+import threading
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -42,6 +43,11 @@ class Fed(Message):
     """The feed has something waiting."""
 
 
+@dataclass
+class ThreadFault(Message):
+    trace: str
+
+
 class BenchtuiApp(ThemedApp, inherit_bindings=False):
     TITLE = "benchtui"
     KEYS_TITLE = "Everywhere"
@@ -78,6 +84,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         self.set_interval(TICK_S, self._tick)
         if not self.is_headless:
             terminal.quit_on_signals(self)
+            threading.excepthook = self._thread_died
 
     def on_ready(self) -> None:
         self._feed.wake = lambda: self.post_message(Fed())
@@ -125,7 +132,17 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
 
     def _fatal_error(self) -> None:
         # Textual's own report prints every local variable, and those hold the user's logs and settings.
-        self.panic(Text(f"{traceback.format_exc()}\nThis is a fault in benchtui. Your logs and jobs are untouched."))
+        self._crash(traceback.format_exc())
+
+    def _thread_died(self, fault: threading.ExceptHookArgs) -> None:
+        self.post_message(ThreadFault("".join(traceback.format_exception(fault.exc_value))))
+
+    def on_thread_fault(self, event: ThreadFault) -> None:
+        """Better to end than to go on showing runs that nothing follows any more."""
+        self._crash(event.trace)
+
+    def _crash(self, trace: str) -> None:
+        self.exit(return_code=1, message=Text(f"{trace}\nThis is a fault in benchtui. Your logs are untouched."))
 
     async def on_open_run(self, event: OpenRun) -> None:
         from benchtui.tui.run.screen import RunScreen
@@ -186,5 +203,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
     def action_background(self) -> None:
         if self._options.piped:
             self.notify("Suspending would block the job that writes to this pipe.", severity="warning")
-        elif not terminal.suspend():
+        elif terminal.can_suspend():
+            terminal.suspend(self)
+        else:
             self.notify("There is no shell here to come back from.", severity="warning")

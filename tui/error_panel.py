@@ -11,7 +11,7 @@ from benchtui.tui.painted import Painted
 from benchtui.tui.text import fit, plain
 
 _EVIDENCE_ROLES = {"cause": "bad", "frame": "text", "context": "muted", "fold": "italic muted"}
-_CAUSE_LINES = 3  # the most that the failing line may wrap over
+_CAUSE_LINES = 3  # the failing line may wrap over this many, or over as many as the rest leaves free
 
 
 class ErrorPanel(Painted):
@@ -83,7 +83,7 @@ def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height:
         item = evidence[index]
         text = plain(item.text, _EVIDENCE_ROLES[item.role])
         is_cause = item.role == "cause"
-        parts = _cut(look.wrap(text, room), min(left, _CAUSE_LINES), room) if is_cause else [fit(text, room)]
+        parts = _cut(look.wrap(text, room), min(left, max(_CAUSE_LINES, left - len(evidence) + 1)), room) if is_cause else [fit(text, room)]
         numbers = [str(item.place.line) if item.place else "…", *[""] * (len(parts) - 1)]
         bar = (" ┃ ", "bad") if is_cause else (" │ ", "faint")
         kept[index] = [

@@ -18,6 +18,12 @@ _LEAST_PLACE = 10
 _MOST_PLACE = 40
 
 
+def tab_label(number: int, title: str, is_open: bool, count: str = "") -> Text:
+    if is_open:
+        return Text(f" {number} {title}{count} ", "bold reverse accent")
+    return Text.assemble((f" {number} ", "muted"), title, (count, "bad"), " ")
+
+
 class Header(Painted):
     BASE = "bar"
     DEFAULT_CSS = "Header { height: 1; }"
@@ -65,9 +71,7 @@ class Header(Painted):
 
     def _tab_label(self, index: int) -> Text:
         count = f" ({self._to_deal_with:,})" if TABS[index] == "Failures" and self._to_deal_with else ""
-        if index == self._tab:
-            return Text(f" {index + 1} {TABS[index]}{count} ", "bold reverse accent")
-        return Text.assemble((f" {index + 1} ", "muted"), TABS[index], (count, "bad"), " ")
+        return tab_label(index + 1, TABS[index], index == self._tab, count)
 
     def _tally(self, in_words: bool) -> Text:
         parts = [Text("reading…" if in_words else "⋯", "accent")] if self._snapshot.searching else []

@@ -12,7 +12,7 @@ from benchtui.tui.text import spread
 
 
 class KeyBar(Painted):
-    """Shows the bindings marked `show`. The app's keys stay at the right; of the rest, the last leave first."""
+    """Shows the bindings marked `show`. The ways out stay at the right; of the rest, the last leave first."""
 
     BASE = "bar"
     DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; }"
@@ -25,13 +25,13 @@ class KeyBar(Painted):
     def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
         keys = [key for key in active_keys(self.screen) if key.binding.show]
         gap = 3 if sum(_label(key, 3).cell_len for key in keys) < width else 2
-        constant = [key for key in keys if key.node is self.app]
+        constant = [key for key in keys if key.node is self.app or "escape" in key.keys]
         right = Text.assemble(*(_label(key, gap) for key in constant))[: 1 - gap]
         self._spans = spans = []
         left = Text(" ")
         for key in keys:
             label = _label(key, gap)
-            if key.node is not self.app and left.cell_len + label.cell_len + right.cell_len <= width:
+            if key not in constant and left.cell_len + label.cell_len + right.cell_len <= width:
                 spans.append((range(left.cell_len, left.cell_len + label.cell_len), key))
                 left.append_text(label)
         x = width - right.cell_len
@@ -47,4 +47,6 @@ class KeyBar(Painted):
 
 
 def _label(key: Key, gap: int) -> Text:
-    return Text.assemble((key.names[0], "key"), " ", (key.binding.description, "muted"), " " * gap)
+    return Text.assemble(
+        (key.binding.key_display or key.names[0], "key"), " ", (key.binding.description, "muted"), " " * gap
+    )

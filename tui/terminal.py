@@ -121,16 +121,21 @@ def hang_up(app: App[None]) -> None:
     app.exit(return_code=_SIGNAL_STATUS + signal.SIGHUP)
 
 
-def suspend() -> bool:
-    """Stop as Ctrl+Z stops any program, unless no shell could continue us. Textual's handler frees the terminal."""
-    if os.getpgrp() == os.getsid(0):
-        return False
+def can_suspend() -> bool:
+    """Say whether a shell could continue us; under `ssh -t host benchtui` none could."""
+    return os.getpgrp() != os.getsid(0)
+
+
+def suspend(app: App[None]) -> None:
     import psutil
 
     # The shell waits for a wrapper such as make or uv too. The rest of the group may hold a job, and is left alone.
-    wrappers = [parent.pid for parent in psutil.Process().parents()]
-    with contextlib.suppress(OSError):
-        for pid in [pid for pid in wrappers if os.getpgid(pid) == os.getpgrp()]:
-            os.kill(pid, signal.SIGTSTP)
-    os.kill(os.getpid(), signal.SIGTSTP)
-    return True
+    ancestors = [parent.pid for parent in psutil.Process().parents()]
+    with app.suspend():
+        for pid in ancestors:
+            with contextlib.suppress(OSError):
+                if os.getpgid(pid) == os.getpgrp():
+                    os.kill(pid, signal.SIGTSTP)
+        os.kill(os.getpid(), signal.SIGSTOP)
+        while os.tcgetpgrp(_KEYS) != os.getpgrp():  # continued by bg: wait for fg
+            os.kill(os.getpid(), signal.SIGSTOP)

@@ -38,10 +38,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with contextlib.ExitStack() as stack:
         if args.demo:
-            from benchtui.demo import replay
-
             if args.paths:
                 raise InputError("--demo shows the sample logs, and takes no path")
+            from benchtui.demo import replay
+
             args.paths = [str(stack.enter_context(replay()))]
         if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
             from benchtui.cli.summary import print_summary

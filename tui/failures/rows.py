@@ -59,7 +59,7 @@ def failure_columns(rows: Sequence[Row]) -> list[Column[Row]]:
         ),
         Column("runs", "Runs", lambda row, _: _count(row), width=5, priority=4, right=True),
         Column("cause", "Cause", lambda row, _: _cause(row), width=max(cause, 5), priority=1, spare=True),
-        Column("where", "Which", lambda row, width: _which(row, width, names), width=20, widest=70, priority=3),
+        Column("where", "Which", lambda row, width: _which(row, width, names), width=20, widest=120, priority=3),
         Column("latest", "Latest", lambda row, _: _latest(row), width=8, priority=2, right=True),
     ]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -13,6 +14,7 @@ from textual.containers import Vertical
 
 from benchtui import wording
 from benchtui.fields import RunFilter
+from benchtui.ordering import natural
 from benchtui.preferences import PreferenceStore
 from benchtui.runs.model import Run, Snapshot
 from benchtui.tui.filter_bar import FilterBar, filter_binding
@@ -84,7 +86,7 @@ class RunsTab(Vertical):
             self._panel.repaint()
 
     def _fill(self) -> None:
-        runs = self._filter.apply(self._bar.filter, self._snapshot.runs)
+        runs = _steady(self._filter.apply(self._bar.filter, self._snapshot.runs))
         self.table.empty = () if runs else empty_lines(self._snapshot, self._bar.text)
         self.table.set_rows(runs, self._columns())
         self._bar.show_count(len(runs), len(self._snapshot.runs))
@@ -186,3 +188,9 @@ class RunsTab(Vertical):
         self._store.change(columns={**self._store.now.columns, key: shown})
         self._census.forget()
         self._fill()
+
+
+def _steady(runs: list[Run]) -> list[Run]:
+    """Order the live runs by name. By their last write, they would change places with every line."""
+    live = sorted(takewhile(lambda run: run.alive, runs), key=lambda run: natural(run.name))
+    return live + runs[len(live) :]
