@@ -47,6 +47,7 @@ def bisect_lines(bisect: Bisect, going: bool, width: int, height: int) -> list[T
         for search in earlier
     ]
     lines = [*lines[-max(1, height // 3) :], _headline(latest, going)]
+    lines += [plain(latest.caveat, "warn")] if latest.caveat else []
     trials = _trial_lines(latest, going, width)
     details = _details(latest)[: max(0, min(height - len(lines) - len(trials), height - _LINES_FOR_DETAILS))]
     room = max(0, height - len(lines) - len(details))
@@ -99,8 +100,7 @@ def _trial_lines(search: Search, going: bool, width: int) -> list[Text]:
 def _measure(trial: Trial) -> Text:
     if trial.measure is None:
         return Text()
-    gap = "" if trial.measure.unit.startswith("%") else " "
-    return Text.assemble(number(trial.measure.value), plain(gap + trial.measure.unit, "muted"))
+    return Text.assemble(number(trial.measure.value), plain(trial.measure.suffix, "muted"))
 
 
 def _range(search: Search, trial: Trial, width: int) -> Text:

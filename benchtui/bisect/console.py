@@ -52,7 +52,8 @@ class Console:
         lines = [f"[INFO] Candidate: {commit}" for commit in search.candidates]
         lines += [f"{search.first_bad} is the first bad commit"] if search.first_bad else []
         lines += [f"[INFO] Link: {search.url}"] if search.url else []
-        self._log.writelines(f"{line}\n" for line in lines)
+        lines += [f"[INFO] Caveat: {search.caveat}"] if search.caveat else []
+        self._log.writelines(f"{clean(line)}\n" for line in lines)
         self._log.flush()
 
     def end_batch(self, searches: list[Search]) -> None:

@@ -1,4 +1,7 @@
-"""Finds the checkout from which a package is installed in editable mode."""
+"""Finds the checkouts from which packages are installed in editable mode.
+
+Unless PYTHONPATH says otherwise, Python imports such a package from the user's checkout in every trial.
+"""
 
 import json
 import shutil
@@ -8,34 +11,54 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from benchtui.bisect.git import Repository
 from benchtui.errors import InputError
 
 _PRINT_PATH = "import json, sys; print(json.dumps(sys.path))"
 
 
 def editable_project(package: str) -> Path:
-    """Look in the Python on PATH, which will run the tests, and then in benchtui's own."""
-    installed = list(metadata.distributions(name=package, path=[*_path_of_default_python(), *sys.path]))
-    for distribution in installed:
-        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-        if origin.get("dir_info", {}).get("editable"):
-            return Path(unquote(urlparse(origin["url"]).path))
-        folder = Path(str(distribution.locate_file(""))).resolve()
-        for project in (folder, folder.parent):  # `setup.py develop` leaves its metadata in the source tree
-            if (project / "setup.py").is_file() and folder.name != "site-packages":
-                return project
+    installed = list(metadata.distributions(name=package, path=_search_path()))
+    for project in filter(None, map(_project_of, installed)):
+        return project
     state = "is not installed in editable mode" if installed else "is not installed"
     raise InputError(f"the package {package} {state}; give its checkout with --repo")
 
 
-def import_folder(project: Path) -> Path:
-    return project / "src" if any((project / "src").glob("*/__init__.py")) else project
+def import_folders(repository: Repository) -> tuple[Path, ...]:
+    """Return, from the repository's root, the folders that its editable installs import from."""
+    if not repository.ask("ls-files", "--", "*pyproject.toml", "*setup.py"):
+        return ()
+    projects = set(filter(None, map(_project_of, metadata.distributions(path=_search_path()))))
+    own = sorted(project for project in projects if project.is_dir() and _is_part_of(project, repository))
+    folders = (project / "src" if any(project.glob("src/*/__init__.py")) else project for project in own)
+    return tuple(folder.relative_to(repository.root) for folder in folders)
 
 
-def _path_of_default_python() -> list[str]:
-    python = shutil.which("python") or shutil.which("python3")
+def _is_part_of(project: Path, repository: Repository) -> bool:
+    """A checkout that merely lies inside the repository's folder is not."""
+    return project.is_relative_to(repository.root) and bool(repository.ask("ls-files", "--", str(project)))
+
+
+def _project_of(distribution: metadata.Distribution) -> Path | None:
     try:
-        printed = subprocess.run([python or sys.executable, "-c", _PRINT_PATH], capture_output=True, text=True).stdout
-        return [str(folder) for folder in json.loads(printed.splitlines()[-1])]
+        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+        if origin.get("dir_info", {}).get("editable"):
+            return Path(unquote(urlparse(origin["url"]).path)).resolve()
+    except (ValueError, KeyError, AttributeError):
+        return None
+    folder = Path(str(distribution.locate_file(""))).resolve()
+    if folder.name in ("site-packages", "dist-packages"):
+        return None
+    # `setup.py develop` leaves its metadata in the source tree.
+    return next((project for project in (folder, folder.parent) if (project / "setup.py").is_file()), None)
+
+
+def _search_path() -> list[str]:
+    """Return the import path of the Python on PATH, which will run the tests, and then benchtui's own."""
+    python = shutil.which("python") or shutil.which("python3") or sys.executable
+    try:
+        printed = subprocess.run([python, "-c", _PRINT_PATH], stdin=subprocess.DEVNULL, capture_output=True).stdout
+        return [*filter(None, json.loads(printed.splitlines()[-1])), *sys.path]
     except (OSError, ValueError, IndexError):
-        return []
+        return sys.path

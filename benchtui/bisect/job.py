@@ -20,7 +20,7 @@ class Job:
     group: str = ""
     setup: tuple[str, ...] = ()
     run_in: Path | None = None  # where the command runs, if not in the worktree
-    import_folder: Path | None = None  # in the worktree, to go first on PYTHONPATH
+    import_folders: tuple[Path, ...] = ()  # in the worktree, to go first on PYTHONPATH
     baseline: Baseline | None = None
     against_good: bool = False
     margins: Margins = field(default_factory=Margins)
@@ -35,7 +35,7 @@ class Job:
 
     def fingerprint(self, command: str) -> str:
         """Name all that a verdict depends on, so that a stored one is reused only for the same question."""
-        trial = command, self.setup, self.run_in, self.import_folder, self.keep_ignored, self.timeout_is_bad
+        trial = command, self.setup, self.run_in, self.import_folders, self.keep_ignored, self.timeout_is_bad
         judging = self.baseline.digest if self.baseline else None, self.against_good, self.margins, self.repeat
         question = json.dumps([self.good, self.bad, trial, judging], default=str)
         return hashlib.sha256(question.encode()).hexdigest()[:8]

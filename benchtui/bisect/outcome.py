@@ -14,7 +14,7 @@ class Outcome:
     log: str  # relative to the output folder
     note: str = ""
     measures: Mapping[str, Measure] = field(default_factory=dict)  # by what the check calls each
-    regressed: str = ""  # the measure that failed the check
+    fault: str = ""  # what made it bad: the cause of its failure, or what failed the check
     timeout_s: float | None = None  # the limit that it ran into
 
     def to_json(self) -> dict[str, object]:
@@ -38,7 +38,7 @@ def steadied(outcomes: Sequence[Outcome]) -> Outcome:
         name: Measure(statistics.median(one.measures[name].value for one in outcomes if name in one.measures), unit)
         for name, (_, unit) in majority[0].measures.items()
     }
-    name = majority[0].regressed or next(iter(medians), "")
+    name = majority[0].fault or next(iter(medians), "")
 
     def distance(outcome: Outcome) -> float:
         return abs(outcome.measures[name].value - medians[name].value) if name in outcome.measures else float("inf")

@@ -53,7 +53,7 @@ class Searcher:
                 self._refuse("the good end printed no loss, throughput, memory or benchmark result", good_outcome)
         bad, bad_outcome = self._try(Trial(self._job.bad, end="bad"))
         speeds = (name for name, measure in good_outcome.measures.items() if _SPEED_UNITS in measure.unit)
-        self._measured = bad_outcome.regressed if bad_outcome.regressed in bad_outcome.measures else next(speeds, "")
+        self._measured = bad_outcome.fault if bad_outcome.fault in bad_outcome.measures else next(speeds, "")
         self._record(replace(bad, measure=bad_outcome.measures.get(self._measured)))
         self._require("bad", bad_outcome)
         if measure := good_outcome.measures.get(self._measured):
@@ -97,10 +97,17 @@ class Searcher:
         if len(suspects) > 1:
             self.search = replace(self.search, candidates=tuple(suspects))
             return self._without_answer(f"skips hide the first bad commit, which is one of {len(suspects)}")
-        repository, first_bad = self._job.repository, suspects[0]
-        return replace(
-            self.search, first_bad=first_bad, subject=repository.subject(first_bad), url=repository.url(first_bad)
-        )
+        return self._blame(suspects[0])
+
+    def _blame(self, commit: str) -> Search:
+        repository = self._job.repository
+        search = replace(self.search, first_bad=commit, subject=repository.subject(commit), url=repository.url(commit))
+        first, last = (self._folder.outcome(self._command, bad) for bad in (commit, self._job.bad))
+        if first and last and first.fault != last.fault:
+            return replace(
+                search, caveat=f"The bad end fails in another way, so a later commit may be at fault too: {last.note}"
+            )
+        return search
 
     def _without_answer(self, reason: str) -> Search:
         return replace(self.search, problem=Problem(f"Bisect did not converge: {reason}"))

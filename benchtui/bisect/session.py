@@ -20,6 +20,8 @@ def run_job(job: Job) -> list[Search]:
     with interruptible(), open_folder(job) as folder:
         console = Console(folder.log)
         console.begin(len(job.commands), job.out)
+        if job.import_folders:
+            console.say("[INFO] The project is installed in editable mode, so the worktree goes first on PYTHONPATH")
         remove_worktree(job.repository, Path(folder.worktree))
         for command in job.commands:
             if job.restart:

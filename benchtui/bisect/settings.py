@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from benchtui.parsers.entries import Entry
+from benchtui.errors import InputError
+from benchtui.parsers.entries import Entry, EntryError
 
 GROUP_NAME = re.compile(r"\w[\w.-]*")
 """It becomes part of a file's name."""
@@ -46,6 +47,13 @@ class Settings:
 
 
 def read_settings(table: Entry) -> Settings:
+    try:
+        return _read_settings(table)
+    except EntryError as error:
+        raise InputError(str(error)) from None
+
+
+def _read_settings(table: Entry) -> Settings:
     table.allow(("profiles", "default_profile", "pin_file", "pin_key"))
     listed = table.table("profiles")
     profiles = {name: _read_profile(name, listed) for name in listed.values}

@@ -31,6 +31,7 @@ def _fields(search: Search) -> str:
         "First bad commit": f"`{search.first_bad}`" if search.first_bad else "not found",
         "Link": search.url or (search.first_bad and "none"),
         "Problem": markdown_text(search.problem.message) if search.problem else "",
+        "Caveat": markdown_text(search.caveat),
         "Good commit": f"`{search.good}`",
         "Bad commit": f"`{search.bad}`",
         "Range": f"{search.commits} commits, {len(search.steps)} bisect steps",

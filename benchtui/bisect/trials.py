@@ -48,8 +48,8 @@ class Trials:
     def _environment(self, commit: str) -> dict[str, str]:
         path = self._worktree.path
         environment = git.environment() | {"BENCHTUI_WORKTREE": str(path), "BENCHTUI_COMMIT": commit}
-        if self._job.import_folder is not None:  # or the editable install would import the user's checkout
-            folders = str(path / self._job.import_folder), environment.get("PYTHONPATH")
+        if self._job.import_folders:
+            folders = *(str(path / folder) for folder in self._job.import_folders), environment.get("PYTHONPATH")
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         return environment
 
@@ -93,8 +93,9 @@ class Trials:
             )
         if status == SKIP_STATUS:
             return Outcome("skip", log, _ending(status))
-        causes = [run.failure.headline for run in self.read(log) if run.failure]
-        return Outcome("bad", log, ": ".join([_ending(status), *causes[:1]]))
+        if failure := next((run.failure for run in self.read(log) if run.failure), None):
+            return Outcome("bad", log, f"{_ending(status)}: {failure.headline}", fault=failure.cause)
+        return Outcome("bad", log, _ending(status), fault=_ending(status))
 
     def _judge_output(self, log: str, baseline: Baseline | None) -> Outcome:
         runs = self.read(log)

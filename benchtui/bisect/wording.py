@@ -38,6 +38,6 @@ def answer(search: Search, repository: Repository) -> str:
         lines = [search.problem.message, *(f"  {commit} {repository.subject(commit)}" for commit in search.candidates)]
     else:
         blamed = next(trial for trial in search.trials if trial.commit == search.first_bad)
-        details = search.subject, search.url, f"Why: {blamed.note}"
+        details = search.subject, search.url, f"Why: {blamed.note}", search.caveat
         lines = [f"{search.first_bad} is the first bad commit", *(f"  {line}" for line in details if line)]
     return "\n".join(map(clean, lines))

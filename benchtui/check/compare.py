@@ -9,22 +9,23 @@ from benchtui.check.reference import LOSS_NAMES, file_name, has_training, series
 from benchtui.check.resources import check_length, check_memory, check_throughput
 from benchtui.check.rows import check_rows
 from benchtui.runs.model import Run
+from benchtui.wording import plural
 
 
 def check(runs: Sequence[Run], baseline: Baseline, margins: Margins, going: bool = False) -> Report:
     """Judge the runs as they stand; with `going`, what they have not yet reached is not held against them."""
-    findings = [_failure(run, len(runs) > 1) for run in runs if run.failure and not _is_excused(run, baseline, margins)]
+    findings, notes = _check_failures(runs, baseline, margins)
     trained = list(filter(has_training, runs))
     for run in trained or runs[:1]:
         of_run = _check_training(run, baseline, margins, going)
         findings += [_named(finding, run) for finding in of_run] if len(trained) > 1 else of_run
-    notes: list[str] = []
+    pairing: list[str] = []
     if baseline.results and "benchmarks" not in margins.ignored:
-        rows, notes = check_rows(baseline.results, [result for run in runs for result in run.results], margins)
+        rows, pairing = check_rows(baseline.results, [result for run in runs for result in run.results], margins)
         findings += [replace(row, state="pending") if going and row.state == "missing" else row for row in rows]
     if any(finding.state in ("pass", "fail") for finding in findings):
-        return Report(tuple(findings), notes=tuple(notes))
-    return Report(problem=_why_nothing(findings, notes))
+        return Report(tuple(findings), notes=(*notes, *pairing))
+    return Report(problem=_why_nothing(findings, pairing))
 
 
 def _check_training(run: Run, baseline: Baseline, margins: Margins, going: bool) -> list[Finding]:
@@ -43,15 +44,21 @@ def _check_training(run: Run, baseline: Baseline, margins: Margins, going: bool)
     return findings
 
 
-def _is_excused(run: Run, baseline: Baseline, margins: Margins) -> bool:
-    known = run.failure is not None and baseline.failures.get(file_name(run)) == run.failure.cause
-    return known and "known-failures" in margins.ignored
-
-
-def _failure(run: Run, named: bool) -> Finding:
-    assert run.failure
-    subject = run.name if named else "the run"
-    return Finding("failure", subject, "fail", f"{subject} failed: {run.failure.headline}", step=run.failure.step)
+def _check_failures(runs: Sequence[Run], baseline: Baseline, margins: Margins) -> tuple[list[Finding], list[str]]:
+    excusing = "known-failures" in margins.ignored
+    findings, known = [], 0
+    for run in runs:
+        if not (failure := run.failure):
+            continue
+        is_known = baseline.failures.get(file_name(run)) == failure.cause
+        known += is_known
+        if not (is_known and excusing):
+            subject = run.name if len(runs) > 1 else "the run"
+            findings.append(
+                Finding("failure", subject, "fail", f"{subject} failed: {failure.headline}", step=failure.step)
+            )
+    advice = "excused" if excusing else "see --ignore known-failures"
+    return findings, [f"{plural(known, 'run')} failed in the same way in the baseline ({advice})"] if known else []
 
 
 def _named(finding: Finding, run: Run) -> Finding:

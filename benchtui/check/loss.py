@@ -26,7 +26,12 @@ def check_loss(baseline: Curve, series: Series | None, margin: float, going: boo
     if not (finite := np.isfinite(series.values)).all():
         index = int(finite.argmin())
         sentence = f"loss is {'NaN' if np.isnan(series.values[index]) else 'infinite'} at {_where(series, index)}"
-        findings.insert(0, Finding("loss", "finite loss", "fail", sentence, step=series.step(index)))
+        findings.insert(
+            0,
+            Finding(
+                "loss", "finite loss", "fail", sentence, value=float(series.values[index]), step=series.step(index)
+            ),
+        )
     return findings
 
 

@@ -50,7 +50,13 @@ def _headline(report: Report, run: str, baseline: str) -> str:
 
 
 def _failures_first(report: Report) -> list[Finding]:
-    return sorted(report.findings, key=lambda finding: not finding.fails)
+    """Of the many benchmark rows that pass, those nearest to failing come first."""
+
+    def order(finding: Finding) -> tuple[bool, bool, float]:
+        is_row = finding.kind == "benchmark"
+        return not finding.fails, is_row, (finding.change or 0) if is_row else 0
+
+    return sorted(report.findings, key=order)
 
 
 def _contents(report: Report) -> tuple[Sequence[Finding], list[str]]:

@@ -16,7 +16,7 @@ def check_rows(
 ) -> tuple[list[Finding], list[str]]:
     """Return a finding for each row of the baseline, and notes on the pairing."""
     free = ENVIRONMENT if "environment" in margins.ignored else ()
-    comparison = compare(baseline, results, (*free, *_told_by_one_name(baseline, results)))
+    comparison = compare(baseline, results, (*free, *_told_by_one_side(baseline, results)))
     findings = [_judge(pair, margins.benchmark) for pair in comparison.pairs]
     if "missing-rows" not in margins.ignored:
         findings += [
@@ -26,15 +26,16 @@ def check_rows(
     notes = [*comparison.notes]
     if comparison.only_new:
         notes.append(f"the baseline lacks {plural(len(comparison.only_new), 'row')} of the run")
-    if comparison.differences and not comparison.pairs:
-        notes.append(f"the rows differ in {'; '.join(comparison.differences)}")
+    if comparison.differences:
+        notes.append(f"the rows without a partner differ in {'; '.join(comparison.differences)}")
     return findings, notes
 
 
-def _told_by_one_name(*sides: Sequence[Result]) -> tuple[str, ...]:
-    """A log named `model__env__tag.log` may be checked against one whose name tells nothing, as a trial's does."""
+def _told_by_one_side(*sides: Sequence[Result]) -> list[str]:
+    """Return the fields that one side has no way to know, such as the environment in the other's file name."""
     envs = [{result.env for result in side} for side in sides]
-    return ("env", "tag") if {None} in envs and all(len(names) == 1 for names in envs) else ()
+    names = ["env", "tag"] if {None} in envs and all(len(named) == 1 for named in envs) else []
+    return names + (["gpu"] if any(all(result.gpu is None for result in side) for side in sides) else [])
 
 
 def _judge(pair: Pair, margin: float) -> Finding:

@@ -79,7 +79,7 @@ def run(args: Namespace) -> int:
 
 
 def _job(args: Namespace) -> "Job":
-    from benchtui.bisect.editable import editable_project, import_folder
+    from benchtui.bisect.editable import editable_project, import_folders
     from benchtui.bisect.git import Repository
     from benchtui.bisect.job import Job
     from benchtui.bisect.settings import read_settings
@@ -87,8 +87,8 @@ def _job(args: Namespace) -> "Job":
 
     _require_sense(args)
     config = options.load_config(args)
-    project = editable_project(args.package).resolve() if args.package else None
-    repository = Repository.containing(project or args.repo)
+    repository = Repository.containing(editable_project(args.package) if args.package else args.repo)
+    setup = tuple(filter(str.strip, args.setup))
     good, bad = (repository.resolve(_end(args, end, read_settings(config.bisect)), end) for end in ("good", "bad"))
     repository.require_range(good, bad)
     return Job(
@@ -96,11 +96,12 @@ def _job(args: Namespace) -> "Job":
         good,
         bad,
         _commands(args),
-        out=(args.out or Path(f"bisect-{good[:_FOLDER_HASH]}-{bad[:_FOLDER_HASH]}")).absolute(),
+        out=(args.out or Path(f"bisect-{good[:_FOLDER_HASH]}-{bad[:_FOLDER_HASH]}")).resolve(),
         group=args.group,
-        setup=tuple(filter(str.strip, args.setup)),
+        setup=setup,
         run_in=args.run_in and args.run_in.resolve(),
-        import_folder=import_folder(project).relative_to(repository.root) if project else None,
+        # A set-up may install what it builds, which the bare sources must not hide.
+        import_folders=import_folders(repository) if args.package or not setup else (),
         baseline=None if args.baseline is None else load_baseline(args.baseline, config),
         against_good=args.against_good,
         margins=margins_from(args),

@@ -8,7 +8,7 @@ from functools import cache
 from benchtui.parsers.bisect.model import VERDICTS, End, Measure, Problem, Search, Trial
 
 HASH = r"(?P<commit>[0-9a-f]{7,64})"
-MEASURE = r"(?P<value>[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)) (?P<unit>.+?)"
+MEASURE = r"(?P<value>[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan))(?: |(?=%))(?P<unit>.+?)"
 _WHICH = r"(?:Step (?P<step>\d{1,9})|(?P<end>Good|Bad) end)"
 _ENDS: dict[str | None, End] = {"Good": "good", "Bad": "bad"}
 
@@ -129,6 +129,7 @@ def changes() -> tuple[tuple[re.Pattern[str], Change, bool], ...]:
             lambda search, found: replace(search, url=found[1]) if search.first_bad else search,
             False,
         ),
+        (r"\[INFO\] Caveat: (.*)", lambda search, found: replace(search, caveat=found[1]), False),
         (rf"\[INFO\] Candidate: {HASH}", _candidate, False),
         (rf"\[ERROR\] (?:\[\d+/\d+\] )?(?P<message>(?:{'|'.join(_FAILURES)}).*)", _failed, False),
     )

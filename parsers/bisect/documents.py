@@ -56,6 +56,7 @@ def search_json(search: Search) -> dict[str, object]:
         "first_bad_subject": search.subject,
         "candidates": search.candidates,
         "problem": search.problem and search.problem.message,
+        "caveat": search.caveat,
         "trials": [trial_json(trial) for trial in search.trials],
     }
 
@@ -75,6 +76,7 @@ def read_search(report: Object) -> Search:
         url=_text(report, "first_bad_commit_url"),
         candidates=tuple(map(clean, report.get("candidates", ()))),
         problem=Problem(problem) if problem else None,
+        caveat=_text(report, "caveat"),
     )
 
 

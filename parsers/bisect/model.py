@@ -24,7 +24,11 @@ class Measure(NamedTuple):
     unit: str  # says what was measured too: "tok/s", "t/s tg128", "% loss drift"
 
     def __str__(self) -> str:
-        return f"{self.value:.6g} {self.unit}"
+        return f"{self.value:.6g}{self.suffix}"
+
+    @property
+    def suffix(self) -> str:
+        return self.unit if self.unit.startswith("%") else f" {self.unit}"
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class Search:
     url: str = ""
     candidates: tuple[str, ...] = ()  # where skips hide the answer
     problem: Problem | None = None
+    caveat: str = ""  # why the first bad commit may not be the whole answer
 
     @property
     def finished(self) -> bool:

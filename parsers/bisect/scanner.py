@@ -15,11 +15,11 @@ _NOT_IN_A_SHAPE = str.maketrans("", "", "0123456789+- ")
 _KEYWORDS = (
     *("bisect", ": testing ", ": commit ", "first bad commit", "test command:", "commits in range:", "candidate:"),
     *("good end measured", ", skipping", "[pass] ", "[fail] ", "[skip] ", " check] ", "subject:", "[info] link:"),
-    *("total timeout", "good commit", "bad commit", "no commits found"),
+    *("total timeout", "good commit", "bad commit", "no commits found", "[info] caveat:"),
 )
 _WANTED = (
     r"==>|===Round|##BisectResult|\[(?:PASS|FAIL|SKIP|ERROR|goodcheck|badcheck)\]|\[WARN\].*,skipping$|Subject:"
-    r"|\[INFO\](?:(?:Step|Goodend|Badend):commit|Testcommand:|Commitsinrange:|Candidate:|Link:|Thegoodend)"
+    r"|\[INFO\](?:(?:Step|Goodend|Badend):commit|Testcommand:|Commitsinrange:|Candidate:|Caveat:|Link:|Thegoodend)"
     r"|isthefirstbadcommit|FIRSTBADCOMMIT:"
 )
 

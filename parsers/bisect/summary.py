@@ -46,6 +46,8 @@ def _with_field(search: Search, name: str, cell: str) -> Search:
         case "Test command":
             found = re.fullmatch(r"(`+) ?(.*?) ?\1", cell)
             return replace(search, command=(found[2] if found else cell).replace("\\|", "|"))
+        case "Caveat":
+            return replace(search, caveat=_plain(cell))
         case "Problem":
             return replace(search, problem=Problem(_plain(cell)))
     return search

@@ -67,6 +67,13 @@ def test_finds_a_fault_across_a_merge_and_unbuildable_commits(bisect, healthy, f
     assert set(result()["skipped_commits"]) <= {history[f"c{number}"][:12] for number in range(2, 9)}
 
 
+def test_warns_when_the_bad_end_has_a_second_fault(bisect):
+    changes = {0: printing(megatron_log()), 1: {"printed": megatron_log(speed=lambda step: 0.8)}, 2: CRASHES}
+    history = History("repo").line(3, changes).build()
+    assert "a later commit may be at fault too: exit 1" in bisect(history, "--against-good").out
+    assert "later commit" not in bisect(history).out
+
+
 def test_first_parent_blames_the_merge(bisect):
     history = forked(WORKS, CRASHES)
     assert bisect(history, "--first-parent").out.startswith(history["merge"])
@@ -227,7 +234,10 @@ def test_subjects_and_commands_stay_text(bisect, benchtui):
 
 
 def test_ends_from_a_pin_and_the_repository_from_an_editable_package(benchtui, monkeypatch, tmp_path):
-    changes = {0: {"src/engine/__init__.py": "SIZE = 1"}, 2: {"src/engine/__init__.py": "SIZE = 2"}}
+    changes = {
+        0: {"src/engine/__init__.py": "SIZE = 1", "pyproject.toml": ""},
+        2: {"src/engine/__init__.py": "SIZE = 2"},
+    }
     engine = History(tmp_path / "engine").line(5, changes).build()
     write("site/engine-1.0.dist-info/METADATA", "Name: engine\nVersion: 1.0\n")
     write(
@@ -245,6 +255,8 @@ def test_ends_from_a_pin_and_the_repository_from_an_editable_package(benchtui, m
     write("benchtui.toml", '[bisect]\npin_file = "ci.yml"\npin_key = "engine_version"\n')
     arguments = "bisect", "run", "--good-pin", "main", "--bad-pin", ".", "--package", "engine", "--run-in", "."
     assert benchtui(*arguments, "--", sys.executable, "-S", "test.py").out.startswith(engine["c2"])
+    plain = "bisect", "run", "--repo", engine.path, "--good", "c0", "--bad", "c4", "--run-in", "."
+    assert benchtui(*plain, "--", sys.executable, "-S", "test.py").out.startswith(engine["c2"])
     assert "pins no commit under the key other" in benchtui(*arguments, "--pin-key", "other", "--", "true").err
     assert (
         "no workflow .github/workflows/x.yml at main" in benchtui(*arguments, "--pin-file", "x.yml", "--", "true").err

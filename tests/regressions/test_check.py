@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from regressions.samples import bench_log, megatron_log, write
 
+from benchtui.check.baseline import baseline_json
 from benchtui.check.live import verdict
 from benchtui.check.loading import load_baseline
 from benchtui.runs.monitor import read_runs
@@ -27,8 +28,8 @@ def export(benchtui):
 
 
 @pytest.fixture(params=["log", "exported", "old"])
-def baseline(request, export):
-    document = export(megatron_log())
+def baseline(request):
+    document = baseline_json(*read_runs([str(write("base.log", megatron_log()))]))
     if request.param == "log":
         return "base.log"
     return write(
@@ -114,6 +115,7 @@ def test_benchmark_rows_fail_only_beyond_margin_and_noise(check):
     assert check(bench_log(generation="72.00 ± 0.50"), "base.log", "--benchmark-margin", "11") == []
     assert [row["state"] for row in check(bench_log(generation=None), "base.log")] == ["missing"]
     assert check(bench_log(), write("tiny-Q4_0__cuda12.log", bench_log())) == []
+    assert check("  Device 0: NVIDIA L4, compute capability 8.9, VMM: yes\n" + bench_log(), "base.log") == []
 
 
 def test_folders_of_benchmarks(benchtui):
