@@ -61,7 +61,12 @@ def _filled(run: Run, attempts: Sequence[Sequence[View]], config: Config, verdic
     if is_benchmark:
         warnings = tuple(Alert(kind, message, place=place) for kind, place, message in bench.warnings)
         return replace(
-            run, kind="benchmark", producer=bench.producer, step=bench.done, total_steps=bench.total, warnings=warnings
+            run,
+            kind="benchmark",
+            producer=bench.producer,
+            step=bench.done if bench.done or bench.total else None,
+            total_steps=bench.total,
+            warnings=warnings,
         )
     return replace(
         run,

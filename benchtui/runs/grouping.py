@@ -67,7 +67,7 @@ def group_by_name(views: Iterable[View]) -> list[Group]:
 
 def _are_ranks(numbers: set[int]) -> bool:
     """Ranks count from 0, or at least without gaps. rank8 and rank16 are more likely two LoRA ranks."""
-    return len(numbers) > 1 and (0 in numbers or numbers == set(range(1, len(numbers) + 1))) or numbers == {0}
+    return (len(numbers) > 1 and (0 in numbers or numbers == set(range(1, len(numbers) + 1)))) or numbers == {0}
 
 
 def _groups(key: str, views: list[View], homes: dict[View, _Home]) -> list[Group]:

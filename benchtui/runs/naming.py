@@ -29,10 +29,9 @@ def names_for(roots: Mapping[str, str], titles: Mapping[str, str]) -> dict[str, 
 def _own_name(key: str, parts: list[str], root: str) -> str:
     """A name such as train.log says nothing, so its folder's is used."""
     below_root = key.removeprefix(root).count(os.sep) if root else 1
-    if re.fullmatch(r"events|trainer_state|ranks|stdout|bisect|none_\w{8}", parts[0]):
-        below_root += 1
-    telling = next((depth for depth, part in enumerate(parts[:below_root]) if not _GENERIC.fullmatch(part)), 0)
-    return parts[telling]
+    nameless = len(parts) > 1 and re.fullmatch(r"events|trainer_state|ranks|stdout|bisect|none_\w{8}", parts[0])
+    telling = next((depth for depth, part in enumerate(parts[:below_root]) if not _GENERIC.fullmatch(part)), None)
+    return parts[bool(nameless) if telling is None else telling]
 
 
 def _told_apart(name: str, keys: list[str], parts: Mapping[str, list[str]], depth: int = 0) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from benchtui.parsers.lines import Value
+from benchtui.parsers.text import clean
 from benchtui.parsers.training.derive import derive
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.fields import column_for
@@ -13,7 +14,6 @@ from benchtui.parsers.training.layout import Column, Layout, Metric, Role
 from benchtui.parsers.training.model import Training
 from benchtui.parsers.training.producers import Dialects
 from benchtui.parsers.training.tables import Tables
-from benchtui.parsers.text import clean
 
 _DEEPEST = 8
 

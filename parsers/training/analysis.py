@@ -55,21 +55,43 @@ _CONFIGURATION = re.compile(
     r"Namespace\(|(?:Config|Arguments|Args)\(|^[\x01 ]*# |\b(?:seed|num_workers|output_dir|save_dir|data_dir)['\"]? ?[:=]"
     r"|\b(?:True|False)\b.*\b(?:True|False|None)\b|(?i:config|hyper.?param|\bargs\b|settings|options)"
 )
+_PLAN = re.compile(
+    r"(?i)(?:^\W*(?:(?:start|starting|begin|beginning|will) )?train(?:ing)? (?:\w+ )?for|\bmax:) (?P<count>\d+(?:,\d{3})*)"
+    r" (?:steps|iterations|iters|(?P<epochs>epochs))\b"
+)
 _PHASE_PAIR = re.compile(r"\b(?:mode|phase|split|stage|type|prefix)['\"]? ?[:=] ?['\"]?(val|eval|test|dev)", re.I)
 _HEADING_WORDS = frozenset(
-    "start starting started begin beginning running now on of at train training for the current fold".split()
+    [
+        "start",
+        "starting",
+        "started",
+        "begin",
+        "beginning",
+        "running",
+        "now",
+        "on",
+        "of",
+        "at",
+        "train",
+        "training",
+        "for",
+        "the",
+        "current",
+        "fold",
+    ]
 )
 
 
 def analyse(line: str, dialects: Dialects) -> list[Reading]:
     """Return a clean line's records: most often one or none, and two where one is glued to a bar."""
     line = _TAB.sub(lambda tab: " " if tab[1] is not None else BLANK, line[:LONGEST_RECORD])
-    bar = bars.find_bar(line)
-    if bar is None:
+    drawn = bars.find_bars(line)
+    if not drawn:
         reading = None if bars.is_transfer(line) else _read(line, dialects)
         return [reading] if reading else []
-    glued = _read(BLANK * bar.end + line[bar.end :], dialects) if line[bar.end :].strip() else None
-    return [reading for reading in (_read_bar(line, bar, dialects), glued) if reading]
+    end = drawn[-1].end
+    glued = _read(BLANK * end + line[end:], dialects) if line[end:].strip() else None
+    return [reading for reading in (*(_read_bar(line, bar, dialects) for bar in drawn), glued) if reading]
 
 
 def _read(line: str, dialects: Dialects) -> Reading | None:
@@ -78,6 +100,9 @@ def _read(line: str, dialects: Dialects) -> Reading | None:
     if not (producer and producer.pattern) and (table := rows.read_header(masked.text) or rows.read_row(masked.text)):
         return table
     fields = _fields(line, masked, producer, dialects)
+    if plan := _PLAN.search(masked.text):
+        role = Role.PLANNED_EPOCHS if plan["epochs"] else Role.PLANNED_STEPS
+        return _reading(Layout("aside", tag="the plan"), {role: Number(plan.span("count"), signed=False)})
     if reason := _reason_to_set_aside(line, masked.text, fields):
         return _aside(reason, fields)
     if not _holds_a_record(fields):
@@ -97,6 +122,8 @@ def _read_bar(line: str, bar: bars.Bar, dialects: Dialects) -> Reading | None:
         fields.columns = {column: number for column, number in fields.columns.items() if isinstance(column, Role)}
     # A bar over epochs may be described as "Epoch 3/10": then its count is no step within that epoch.
     if not (Role.EPOCHS in fields.columns and bar.total and _same(line, fields.columns[Role.EPOCHS], bar.total)):
+        if fields.counter == "batch" and Role.TOTAL not in fields.columns:  # the bar counts the same, out of a total
+            fields.counter = ""
         fields.offer_step("bar", bar.count, bar.total)
     if bar.pace:
         fields.columns[bar.pace[0]] = bar.pace[1]
@@ -114,11 +141,12 @@ def _fields(line: str, masked: Masked, producer: Producer | None, dialects: Dial
         start, end = token.number.span
         text = text[:start] + BLANK * (end - start) + text[end:]
     tokens, rest = tokenise(text)
-    tokens = named + tokens
+    tokens = named + [token for token in tokens if token.label or token.unit != "%"]
     phase = _PHASE_PAIR.search(text)
     fields = Fields(producer, dialects.aliases, names.phase_of(phase[1]) if phase else None)
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         fields.take(token, following)
+    fields.settle()
     fields.prose += f" {rest}"
     if not fields.metrics:
         fields.lead += f" {rest}"
@@ -158,7 +186,7 @@ def _holds_a_record(fields: Fields) -> bool:
     counted = Role.STEP in fields.columns or Role.EPOCH in fields.columns
     prose = set(names.words(fields.prose))
     if not fields.metrics:
-        return counted and prose <= _HEADING_WORDS
+        return counted and (prose <= _HEADING_WORDS or (fields.opens_with_counter and not fields.counter))
     if any(metric.known for metric in fields.metrics):
         return len(prose) <= _MOST_PROSE_WORDS or any(metric.shared for metric in fields.metrics)
     return len(prose) <= 2 if counted else not prose and len(fields.columns) == 1

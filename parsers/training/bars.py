@@ -29,20 +29,25 @@ class Bar(NamedTuple):
     pace: tuple[Role, Number] | None
 
 
-def find_bar(line: str) -> Bar | None:
-    found = _TQDM.search(line) if " [" in line else None
-    if found is None:
-        return None
+def find_bars(line: str) -> list[Bar]:
+    """Return a line's bar; or its first and last, where the carriage returns between redraws were lost."""
+    found = list(_TQDM.finditer(line)) if " [" in line else []
+    starts = [0, *(each.end() for each in found)]
+    return [_bar(line, found[place], starts[place]) for place in sorted({0, len(found) - 1}) if found]
 
+
+def _bar(line: str, found: re.Match[str], start: int) -> Bar:
     def number(*groups: str) -> Number | None:
         return next((Number(found.span(group), signed=False) for group in groups if found[group]), None)
 
     count, rate = number("count", "open", "plain"), number("rate")
     assert count is not None
     # A bar that was cut short may end in half a number.
-    postfix = found["postfix"] if found["close"] else BLANK * len(found["postfix"])
+    postfix = (
+        found["postfix"] if found["close"] else found["postfix"].rpartition(",")[0].ljust(len(found["postfix"]), BLANK)
+    )
     return Bar(
-        text=line[: found.start()] + BLANK * (found.start("postfix") - found.start()) + postfix,
+        text=BLANK * start + line[start : found.start()] + BLANK * (found.start("postfix") - found.start()) + postfix,
         end=found.end(),
         count=count,
         total=number("total", "of"),

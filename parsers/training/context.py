@@ -9,7 +9,7 @@ import numpy as np
 from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Floats, Ints
 from benchtui.parsers.training.families import Rows
-from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.layout import COUNTERS, Role
 from benchtui.parsers.training.tables import Table
 
 _PLAN_KEYS = {
@@ -31,7 +31,18 @@ class Context:
 
     @cached_property
     def epoch_mentions(self) -> Rows:
-        return Rows(table for table in self._tables if Role.EPOCH in table and not table.layout.doubtful)
+        return Rows(
+            table
+            for table in self._tables
+            if Role.EPOCH in table and (Role.EPOCHS in table or not table.layout.doubtful)
+        )
+
+    @cached_property
+    def has_epoch_headings(self) -> bool:
+        return any(
+            Role.STEP not in table and not any(metric.shared in ("loss", "val_loss") for metric in table.layout.metrics)
+            for table in self.epoch_mentions.tables
+        )
 
     @cached_property
     def step_headings(self) -> Rows:
@@ -42,8 +53,11 @@ class Context:
             if table.layout.kind == "record" and Role.STEP in table and not table.layout.metrics
             if not table.layout.validation and not table.layout.doubtful
         ]
-        commonest = max(headings, key=len, default=None)
-        return Rows(table for table in headings if commonest and table.layout.counter == commonest.layout.counter)
+        counts = {
+            counter: sum(len(table) for table in headings if table.layout.counter == counter) for counter in COUNTERS
+        }
+        chosen = next((counter for counter in COUNTERS if counts[counter] >= max(1, max(counts.values()) - 1)), None)
+        return Rows(table for table in headings if table.layout.counter == chosen)
 
     @cached_property
     def bars(self) -> Rows:
@@ -59,7 +73,7 @@ class Context:
     @cached_property
     def epochs(self) -> int | None:
         """How many epochs the run is to have."""
-        printed = Rows(table for table in self._tables if Role.EPOCHS in table and not table.layout.doubtful)
+        printed = Rows(table for table in self._tables if Role.EPOCHS in table)
         return positive(printed[Role.EPOCHS][-1]) if len(printed) else self.planned(Role.PLANNED_EPOCHS)
 
     def planned(self, role: Role) -> int | None:

@@ -12,9 +12,9 @@ from benchtui.parsers.training.context import Context, positive
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.explain import Use, reasons_for
 from benchtui.parsers.training.families import Family, families_of, main_family
-from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.layout import Metric, Role
 from benchtui.parsers.training.model import Event, Memory, Training
-from benchtui.parsers.training.names import SHARED_NAMES, SOLE_LOSS
+from benchtui.parsers.training.names import SHARED_NAMES, TEST_LOSS
 from benchtui.parsers.training.points import series_of
 from benchtui.parsers.training.producers import Dialects
 from benchtui.parsers.training.steps import Placement, place_counted, place_main, place_secondary, training_bar
@@ -36,7 +36,7 @@ def derive(
         return found
     context = Context(tables, settings)
     families = families_of(tables, dialects)
-    main = main_family(families)
+    main = main_family(families, tables)
     placement = place_main(main, context) if main else _bare_progress(context)
     series, uses = _all_series(file, families, main, placement, context) if main and placement else ({}, [])
     found = replace(found, series=series, reasons=reasons_for(tables, families, uses, placement))
@@ -51,7 +51,7 @@ def derive(
         found,
         producer=producer,
         trail=trail,
-        events=_events([*found.events, *markers], placement, trail, file),
+        events=_events(list(dict.fromkeys([*found.events, *markers])), placement, trail, file),
         memory=found.memory or _memory_by_rank(main),
     )
     found = _with_progress(found, placement, context, file)
@@ -80,7 +80,11 @@ def _all_series(
     def merit(family: Family) -> tuple[object, ...]:
         val_loss = family.winners.get("val_loss")
         by_batch = family.counter in ("batch", "pair", "bar")
-        return (val_loss is not None and val_loss.claim >= 8, family.layout.validation and by_batch, -len(family))
+        return (
+            val_loss is not None and val_loss.claim >= TEST_LOSS,
+            family.layout.validation and by_batch,
+            -len(family),
+        )
 
     others = sorted((family for family in families if family is not main), key=merit)[:_MOST_FAMILIES]
     found: dict[str, Series] = {}
@@ -91,20 +95,20 @@ def _all_series(
         placed = placement if family is main else place_secondary(family, placement, main.counter, context)
         taken = []
         for metric, series in series_of(family, placed, file):
-            chance = len(series) < 2 and not family.counter and not (metric.known and family.layout.validation)
-            stray = (family is not main or metric.shared != "loss") and chance and not family.has(Role.EPOCH)
-            name = (
-                metric.name
-                if series.name == "loss" and family is not main and metric.claim >= SOLE_LOSS
-                else series.name
-            )
-            wanted = family is main or name != "loss"
-            if name not in found and wanted and not stray and len(found) < MOST_SERIES:
-                found[name] = replace(series, name=name)
-                taken.append(name)
+            if series.name not in found and len(found) < MOST_SERIES and _belongs(series, metric, family, main):
+                found[series.name] = series
+                taken.append(series.name)
         uses.append(Use(family, placed, taken, family is main))
     order = {name: place for place, name in enumerate(SHARED_NAMES)}
     return dict(sorted(found.items(), key=lambda item: order.get(item[0], len(order)))), uses
+
+
+def _belongs(series: Series, metric: Metric, family: Family, main: Family) -> bool:
+    if series.name == "loss":
+        return family is main
+    validation = metric.known and (family.layout.validation or metric.shared == "val_loss")
+    # A figure that is printed once and with no counter is more likely a setting.
+    return len(series) > 1 or bool(family.counter) or family.has(Role.EPOCH) or validation
 
 
 def _adds_series(family: Family, main: Family) -> bool:
@@ -149,8 +153,8 @@ def _with_progress(found: Training, placement: Placement, context: Context, file
     known = latest[~np.isnan(latest)]
     step = int(known.max()) if len(known) else progress.step_at(found.trail, int(found.trail.offsets[-1]))
     total = placement.total
-    if total is None and step is not None:
-        total = _announced_total(context, step, placement)
+    if total is None:
+        total = _announced_total(context, step or 0, placement)
     epochs = placement.kept(placement.epochs) if placement.epochs is not None else np.empty(0)
     pace = progress.pace_of(placement, file, found.series, since)
     return replace(
@@ -181,7 +185,7 @@ def _with_ending(found: Training, placement: Placement, context: Context, first_
     finish = next((event for event in reversed(found.events) if event.kind == "finish"), None)
     if finish is not None:
         later = trail.values[np.searchsorted(trail.offsets, finish.place.offset, side="right") :]
-        if trail.offsets[0] < finish.place.offset and (later == finish.step).all():
+        if len(trail) == 1 or (trail.offsets[0] < finish.place.offset and (later == finish.step).all()):
             return replace(found, finished=True, at_last_print=True)
     if found.step is not None and found.total_steps:
         loss = found.series.get("loss")

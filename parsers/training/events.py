@@ -48,7 +48,7 @@ def is_finish(text: str) -> bool:
     found = _FINISH.search(text)
     if found is None:
         return False
-    return found[0].endswith(("'", '"')) or not _PART_OF_A_RUN.search(text, 0, found.start())
+    return found[0].startswith(("'", '"', "`")) or not _PART_OF_A_RUN.search(text, 0, found.start())
 
 
 def is_memory_report(text: str) -> bool:

@@ -15,6 +15,7 @@ from benchtui.parsers.training.layout import Cell, Column, Counter, Layout, Metr
 from benchtui.parsers.training.producers import Dialects
 from benchtui.parsers.training.tables import Table
 
+_HEADING_REACH = 3  # lines
 _CONFIRMING_PRINTS = 3
 """A line that may be configuration is believed once its counter has taken this many values."""
 
@@ -82,14 +83,18 @@ class Family(Rows):
         """For each shared name, the metric with the best claim to it."""
         claimants: dict[str, list[Metric]] = {}
         for metric in self.metrics:
-            if metric.shared:
+            if metric.shared and (metric.claim != names.GUESSED_LOSS or self._falls(metric)):
                 claimants.setdefault(metric.shared, []).append(metric)
         won = {}
         for shared, rivals in claimants.items():
             best = min(rivals, key=lambda metric: (metric.claim, -self.metrics[metric]))
-            if best.claim < names.SOLE_LOSS or len(rivals) == 1:
+            if best.claim < names.SOLE_LOSS or sum(rival.claim == best.claim for rival in rivals) == 1:
                 won[shared] = best
         return won
+
+    def _falls(self, metric: Metric) -> bool:
+        values = Rows(table for table in self.tables if metric in table)[metric]
+        return bool(self.counter or self.has(Role.EPOCH)) and bool(values[-1] < values[0]) and bool((values % 1).any())
 
     @cached_property
     def producer(self) -> str | None:
@@ -104,7 +109,7 @@ class Family(Rows):
         sure = any(not table.layout.doubtful for table in self.tables)
         if self.layout.structured or (counted and loss and sure):
             return True
-        if counted:
+        if counted and not loss:
             known = any(metric.known for metric in self.metrics) or (self.has(Role.TOTAL) and self.counter != "pair")
             counts = self[Role.STEP if self.has(Role.STEP) else Role.EPOCH][:1000]
             return known and len(set(counts.tolist())) >= (2 if sure else _CONFIRMING_PRINTS)
@@ -145,15 +150,29 @@ def _named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
             counter = counter or (meaning.counter if meaning else "")
             if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
                 columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
-        counts = [table[columns[role]] for role in (Role.STEP, Role.EPOCH) if role in columns]
-        if counts and all((count == np.floor(count)).all() for count in counts[:1]):
+        if not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns:
             layout = Layout("record", tuple(columns), counter, "table", producer=producer.name if producer else None)
             yield table.relabelled(layout, columns, int(header.offsets[0]))
 
 
-def main_family(families: list[Family]) -> Family | None:
+def _under_a_heading(family: Family, tables: list[Table]) -> bool:
+    """Say whether a loss that was printed only once stands right under a line such as "Epoch 1/10"."""
+    loss = family.winners.get("loss")
+    if loss is None:
+        return False
+    reach = _HEADING_REACH * (10 if names.phase_of(loss.name) else 1)
+    line = min(table.lines[0] for table in family.tables if loss in table)
+    headings = (table for table in tables if table.layout.kind == "record" and not table.layout.doubtful)
+    return any(
+        ((line - table.lines - 1) // reach == 0).any()
+        for table in headings
+        if Role.EPOCH in table or Role.TOTAL in table
+    )
+
+
+def main_family(families: list[Family], tables: list[Table]) -> Family | None:
     """Return the regular metric line: the one that gives the training loss, or failing that the steps."""
-    credible = [family for family in families if family.credible]
+    credible = [family for family in families if family.credible or _under_a_heading(family, tables)]
     most = max((family.metrics[family.winners["loss"]] for family in credible if "loss" in family.winners), default=0)
 
     def merit(family: Family) -> tuple[int, ...]:

@@ -47,6 +47,7 @@ class Fields:
     _label_phase: str | None = None
     _subject: str = ""  # the last metric named, for "loss train: 2.8, val: 2.9" and "loss at step 5: 0.3"
     _after_counter: bool = False
+    _plural_epoch: bool = False
 
     @property
     def metrics(self) -> list[Metric]:
@@ -59,6 +60,9 @@ class Fields:
             return
         self._after_counter = False
         label = token.label
+        if not self.columns and not (self.lead.strip(" [\x01") or label or token.unit) and token.text.isdigit():
+            self.columns[Role.RANK] = token.number  # or the step, if it turns out to rise
+            return
         if not label and token.assigned and after_counter:
             label = self._subject
         elif label and set(names.words(label)) <= names.VALIDATION_WORDS | names.TEST_WORDS | names.TRAINING_WORDS:
@@ -68,6 +72,14 @@ class Fields:
             self._take_metric(label.replace(both[0], both[1]), token, token.total)
         elif label or not token.bracketed:
             self._take_metric(label, token, token.number)
+
+    def settle(self) -> None:
+        """Tell a count from a plan by the company it keeps: "epochs: 10" and "total_steps: 500" can be either."""
+        measured = any(metric.known and metric.shared in (None, "loss", "val_loss") for metric in self.metrics)
+        if self._plural_epoch and not measured and Role.EPOCH in self.columns:
+            self.columns[Role.PLANNED_EPOCHS] = self.columns.pop(Role.EPOCH)
+        if measured and Role.PLANNED_STEPS in self.columns and not self.counter:
+            self.offer_step("step", self.columns.pop(Role.PLANNED_STEPS), None)
 
     def offer_step(self, counter: Counter, number: Number, total: Number | None) -> None:
         if self.counter and COUNTERS.index(self.counter) <= COUNTERS.index(counter):
@@ -101,10 +113,14 @@ class Fields:
             return False
         self._hear(meaning.before)
         self.opens_with_counter |= not self.columns and not names.words(self.lead)
-        if meaning.role is Role.STEP:
+        plural = token.label.lower().endswith("s") and not token.total
+        if plural and meaning.role is Role.STEP and not self.columns and re.search(r"(?i)start\w* train", self.lead):
+            self.columns[Role.PLANNED_STEPS] = token.number
+        elif meaning.role is Role.STEP:
             if token.whole:
                 self.offer_step(meaning.counter, token.number, token.total)
         elif meaning.role is Role.EPOCH:
+            self._plural_epoch = plural
             self._take_epoch(token)
         elif meaning.role is Role.PLANNED_STEPS and token.total:
             self.offer_step("global", token.number, token.total)

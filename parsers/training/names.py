@@ -11,20 +11,39 @@ SHARED_NAMES = (
     *("loss", "val_loss", "lr", "grad_norm", "tokens_per_s", "samples_per_s", "steps_per_s", "step_time_s"),
     *("tflops", "mfu", "memory_gib"),
 )
+TEST_LOSS = 8
+"""The claim of a test loss to be `val_loss`."""
 SOLE_LOSS = 9
 """The claim of a qualified loss, such as `dice_loss`, which is the loss only where it has no rival."""
+
+GUESSED_LOSS = 10
+"""The claim of a figure labelled only "train", "val" or "mse", which is the loss only where it falls."""
 
 TIME_UNITS = {"us": 1e6, "ms": 1e3, "s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "min": 1 / 60}
 MEMORY_UNITS = {"bytes": 2.0**30, "mib": 1024.0, "mb": 1024.0, "m": 1024.0, "gib": 1.0, "gb": 1.0, "g": 1.0}
 
 VALIDATION_WORDS = frozenset(
-    "val valid validation validate validating validated eval evaluation evaluate evaluating dev vali vld".split()
+    [
+        "val",
+        "valid",
+        "validation",
+        "validate",
+        "validating",
+        "validated",
+        "eval",
+        "evaluation",
+        "evaluate",
+        "evaluating",
+        "dev",
+        "vali",
+        "vld",
+    ]
 )
 TEST_WORDS = frozenset({"test", "testing", "tst"})
 TRAINING_WORDS = frozenset({"train", "training", "tr", "trn", "trainer"})
 
 _TRANSLATIONS = {
-    r"损失值?|損失|손실|потер[ья]|ошибка|perte|p[ée]rdida|perda|perdita|verlust|(?<![a-z])(?:losses|cost|co[uû]t)": "loss",
+    r"损失值?|損失|손실|потер[ьяи]|ошибка|perte|p[ée]rdida|perda|perdita|verlust|(?<![a-z])(?:losses|cost|co[uû]t)": "loss",
     r"训练集?|訓練|学習(?!率)|훈련|학습(?!률)|обучени\w|entra[iî]nement|entrenamiento|treino|treinamento": "train",
     r"验证集?|驗證|検証|검증|评估|валидаци\w|validaci[oó]n|valida[cç][aã]o|validierung": "val",
     r"测试集?|測試|テスト|테스트|prueba|teste\b": "test",
@@ -36,7 +55,7 @@ _TRANSLATIONS = {
     r"准确率|正确率|精度|정확도|точность": "accuracy",
     r"平均|평균|средн\w+|moyenne|promedio": "avg",
     r"总|總": "total",
-    r"当前|整体|上的|的|第": "",
+    r"当前|整体|上的|的|第|个|次(?=\s*$)": "",
 }
 FOREIGN_KEYWORDS = (
     "损失",
@@ -58,17 +77,44 @@ _COUNTERS: dict[str, Counter] = {
     r"|current steps|(?:time )?total timesteps|(?:num )?timesteps|global steps|cur(?:rent)? step": "global",
     r"steps?(?: (?:num|number|no|id|idx|count))?": "step",
     r"(?:iter(?:ation)?s?|itr?|niter)(?: (?:num|number|no|id|idx|count))?": "iter",
-    r"(?:mini ?)?batch(?: (?:idx|id|index|num|no|number|i))?|idx|episodes?": "batch",
+    r"batches|(?:mini ?)?batch(?: (?:idx|id|index|num|no|number|i))?|idx|episodes?": "batch",
 }
 _EPOCH = r"epochs?(?: (?:num|number|no|id|idx))?|ep|epo|epch|e|round"
 _PLANNED = {
     Role.PLANNED_STEPS: r"(?:total|max|num)(?: number of| optimization| num)?(?: train| training)?"
-    r" (?:steps|iters?|iterations|updates?)|train(?:ing)? (?:iters|steps)|t total|calculated number of iterations",
+    r" (?:steps|iters?|iterations)|max updates?|train(?:ing)? (?:iters|steps)|t total|calculated number of iterations",
     Role.PLANNED_EPOCHS: r"(?:total|max|num|n|number of)(?: train| training)? epochs?",
 }
 _NOT_A_COUNT = frozenset(
-    "per of every each warmup warm up skipped nan micro accumulation accum remaining best last start save log logging"
-    " max min num total first next decay interval".split()
+    [
+        "per",
+        "of",
+        "every",
+        "each",
+        "warmup",
+        "warm",
+        "up",
+        "skipped",
+        "nan",
+        "micro",
+        "accumulation",
+        "accum",
+        "remaining",
+        "best",
+        "last",
+        "start",
+        "save",
+        "log",
+        "logging",
+        "max",
+        "min",
+        "num",
+        "total",
+        "first",
+        "next",
+        "decay",
+        "interval",
+    ]
 )
 _IGNORED = re.compile(
     r"eta|etc|.*\b(?:remain\w*|left|percent\w*|progress|pid|port|seed|version|v num|id|date)\b.*|elapsed(?: time)?"
@@ -201,17 +247,22 @@ def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:
     phases = VALIDATION_WORDS | TEST_WORDS
     core = [word for word in parts if word not in phases and not re.fullmatch(f"{_QUALIFIERS}|{_MEANS}", word)]
     text = re.sub(r"^(?:val|valid|test)loss$", "loss", " ".join(core))
+    text = re.sub(r"^l(?= |$)", "loss", text) if re.match(r"(?i:l_)|L$", name) else text
     if parts[-2:] == ("value", "loss"):  # a critic's
         return None
+    if phase and len(parts) == 1:
+        return Metric(name, "loss" if phase == "train" else "val_loss", GUESSED_LOSS, known=False)
     claim = next((2 * place for place, pattern in enumerate(_LOSSES) if re.fullmatch(pattern, text)), None)
     if claim is not None:
         claim += any(re.fullmatch(_MEANS, word) for word in parts)
+    elif text == "mse":
+        claim = GUESSED_LOSS
     elif "loss" in text and len(core) <= 4 and not _NOT_THE_LOSS.search(text):
         claim = SOLE_LOSS
     else:
         return None
     if phase in ("val", "test"):
-        return Metric(name, "val_loss", claim if phase == "val" or claim == SOLE_LOSS else 8, known=True)
+        return Metric(name, "val_loss", claim if phase == "val" or claim >= SOLE_LOSS else TEST_LOSS, known=True)
     return Metric(name, "loss", claim, known=True)
 
 

@@ -1,13 +1,14 @@
 """Makes series of placed rows: one point a step, in step order, the last print winning."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from benchtui.parsers.series import Floats, Ints, Series
 from benchtui.parsers.training.families import Family, Rows
 from benchtui.parsers.training.layout import Metric, Role
-from benchtui.parsers.training.names import SHARED_NAMES
+from benchtui.parsers.training.names import SHARED_NAMES, SOLE_LOSS
 from benchtui.parsers.training.steps import Placement
 from benchtui.parsers.training.tables import Table
 
@@ -54,7 +55,10 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
         if name == "mfu" and (values < 0).any():  # a placeholder for "not measured yet"
             series = series.take(values >= 0)
         if len(series):
-            yield metrics[tables[0]], series
+            metric = metrics[tables[0]]
+            yield metric, series
+            if name == metric.shared and metric.claim >= SOLE_LOSS:  # it only stands in for the loss
+                yield metric, replace(series, name=metric.name)
 
 
 def _name(metric: Metric, family: Family) -> str:
@@ -80,7 +84,7 @@ def _frame(
         None if column is None else column[own] for column in (placement.steps, placement.epochs, placement.inner)
     )
     keep = None if placement.keep is None else placement.keep[own]
-    if steps is None and (ranks := rows.get(Role.RANK)) is not None:
+    if steps is None and (ranks := rows.get(Role.RANK)) is not None and (ranks == np.nanmin(ranks)).sum() > 1:
         keep = ~(ranks > np.nanmin(ranks)) & (True if keep is None else keep)
     kept: Ints | slice = slice(None) if keep is None else np.flatnonzero(keep)
     chosen = _one_per_step(*(None if column is None else column[kept] for column in (steps, epochs, inner)))
@@ -110,6 +114,8 @@ def _one_per_step(steps: Floats | None, epochs: Floats | None, inner: Floats | N
         return slice(None)
     if inner is not None:
         return last_of_each(np.nan_to_num(epochs), inner)
+    if not (epochs % 1).any() and (epochs[1:] == epochs[:-1]).sum() <= len(epochs) / 5:  # one print an epoch
+        return last_of_each(epochs)
     if not (epochs[1:] < epochs[:-1]).any():
         return slice(None)
     # After a restart, a print replaces the one that had its place in the same epoch.

@@ -8,7 +8,7 @@ from benchtui.parsers.training.tokens import NON_FINITE, NUMBER
 
 _RULES = "|│┃\x01"
 _CELL = re.compile(
-    rf"[ {_RULES}]*(?:[-+]?(?P<number>{NUMBER}|{NON_FINITE})(?:/(?P<total>\d+))?(?:%|[a-zA-Z]{{1,3}})?|No log|N/A|-|\+)"
+    rf"[ {_RULES}]*(?:[-+]?(?P<number>{NUMBER}|{NON_FINITE})(?:/(?P<total>\d+))?(?:%|[a-zA-Z]{{1,3}})?|No log|N/A|n/a|None|[-+—–*]+)"
     rf"(?=[ {_RULES}:]|$)"
 )
 _BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")
@@ -20,7 +20,7 @@ def read_header(text: str) -> Reading | None:
     body = text.strip(f" {_RULES}")
     if re.search(r"[:=,]|(?<![\w@(.-])\d", body):
         return None
-    for separator in (rf" *[{_RULES}] *| {{2,}}", " +"):
+    for separator in (rf" *(?<!\\)[{_RULES}][ {_RULES}]*| {{2,}}", " +"):
         labels = tuple(re.split(separator, body))
         counters = [names.role_of(label) for label in labels]
         losses = [label for label in labels if "loss" in label.lower() or label.lower() in ("box", "obj")]

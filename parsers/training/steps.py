@@ -7,10 +7,11 @@ import numpy as np
 from benchtui.parsers.series import Floats, Ints, Mask
 from benchtui.parsers.training.context import Context, last_before, positive
 from benchtui.parsers.training.families import Family, Rows
-from benchtui.parsers.training.layout import Counter, Role
+from benchtui.parsers.training.layout import Counter, Metric, Role
 
 _UNLABELLED: tuple[Counter, ...] = ("pair", "bar")
 _WITHIN_EPOCH: tuple[Counter, ...] = ("batch", "pair", "bar")
+_MOST_LOCAL_RANKS = 8
 _BURST_SHARE = 0.1
 """Records came in bursts if more than this share of them have no bar to themselves."""
 
@@ -34,11 +35,14 @@ class Placement:
 
 
 def place_main(family: Family, context: Context) -> Placement:
-    if family.counter:
-        return place_counted(family, context)
     loss = family.winners.get("loss")
+    if family.counter:
+        return place_counted(family, context, _rows_with_totals_of(family, loss))
     prints = Rows(table for table in family.tables if loss is None or loss in table).offsets
     epochs = _epochs_of(family, context)
+    leading = family.get(Role.RANK)
+    if leading is not None and len(leading) > 2 and (np.diff(leading) > 0).all() and leading[-1] >= _MOST_LOCAL_RANKS:
+        return Placement(family, leading, epochs, source="the number that opens its line")
     headings = context.step_headings
     if len(headings) and _one_each(np.searchsorted(headings.offsets, prints)):
         guide = place_counted(headings, context)
@@ -58,6 +62,14 @@ def place_main(family: Family, context: Context) -> Placement:
     late = bar.rows.lines[bar.keep][after] > family.lines + 1
     steps = counts[np.where(late, (after - 1).clip(min=0), after)]
     return Placement(family, steps, epochs, total=bar.total, source="the bar redrawn after it", guide=bar)
+
+
+def _rows_with_totals_of(family: Family, loss: Metric | None) -> Mask | None:
+    """Leave out lines that look alike but count something else, such as a download's."""
+    if loss is None or not family.has(Role.TOTAL) or all(loss in table for table in family.tables):
+        return None
+    totals = np.nan_to_num(family[Role.TOTAL])
+    return np.isin(totals, totals[family.rows_of(table for table in family.tables if loss in table)])
 
 
 def place_secondary(family: Family, main: Placement, main_counter: Counter, context: Context) -> Placement:
@@ -188,29 +200,35 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
     assert shown.steps is not None
     counts = shown.kept(shown.steps)
     epochs = None if shown.epochs is None else shown.kept(shown.epochs)
+    if epochs is not None and (epochs[-100:] % 1 > 0).any():
+        return None
     if epochs is None or np.isnan(epochs[0]):
-        wraps = _wraps(shown, totals) if counter in _WITHIN_EPOCH or epochs is not None else None
+        wraps = _wraps(shown, totals, counter) if counter in _WITHIN_EPOCH or epochs is not None else None
         if wraps is not None or epochs is None or np.isnan(epochs[-1]):
             return wraps
     assert shown.epochs is not None
     changes = np.flatnonzero(epochs[1:] > epochs[:-1])
     if len(changes):
-        whole = (epochs[changes + 1] % 1 == 0).all()
-        restarts = whole and (counts[changes + 1] <= counts[changes]).mean() >= 0.5
+        restarts = (counts[changes + 1] <= counts[changes]).mean() >= 0.5
     else:
-        restarts = totals is not None and _looks_per_epoch(counts[-1], totals[-1], epochs[-1], counter, context)
+        named = shown.rows.has(Role.EPOCH) or context.has_epoch_headings
+        restarts = (
+            named and totals is not None and _looks_per_epoch(counts[-1], totals[-1], epochs[-1], counter, context)
+        )
     return np.nan_to_num(shown.epochs - context.first_epoch) if restarts else None
 
 
-def _wraps(shown: Placement, totals: Floats | None) -> Floats | None:
+def _wraps(shown: Placement, totals: Floats | None, counter: Counter) -> Floats | None:
     """Count the times that a counter came near its end and began again, where no epoch is named above it."""
     assert shown.steps is not None
     if totals is None:
         return None
     counts, ends = shown.kept(shown.steps), shown.kept(totals)
-    stride = np.diff(counts[:50]).max(initial=1)
+    stride = 1 if counter == "bar" else max(1, np.median(np.diff(counts[:50])) if len(counts) > 1 else 1)
     wrapped = (counts[1:] < counts[:-1]) & (counts[:-1] >= np.minimum(0.9 * ends[:-1], ends[:-1] - stride))
     wrapped &= counts[1:] <= stride
+    if counter == "bar" and (counts == ends).all():  # only the last frame of each bar was kept
+        wrapped = np.diff(shown.rows.lines[slice(None) if shown.keep is None else shown.keep]) > 0
     if not wrapped.any():
         return None
     marks = np.zeros(len(totals))

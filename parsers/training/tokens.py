@@ -24,12 +24,13 @@ _VALUE = re.compile(
     re.ASCII,
 )
 _INSIDE_LABEL = re.compile(r"(?:[a-z]/|\btop |(?<!epoch)(?<!step)(?<!iter)(?<=[a-z])-)$", re.I)
+_PROSE_NAN = re.compile(r"(?i)\b(?:of|the|a|no|or|and|on|for|found|contains|skip|check|num) $")
 _SCALE_IN_LABEL = re.compile(r"(?<=[a-zA-Z]\()\d+e[-+]?\d+\)['\"]? ?[:=]")
-_SEPARATORS = " \"'[(#:=：~+-"
+_SEPARATORS = " \"'[(#:=：~+->→"
 _LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|\([^()]{0,30}\)|\[[a-zA-Z/%]{1,10}\]| (?![ -]))+$")
 _LABEL_START = re.compile(r"[^\W\d]|[(\[]|\d[a-zA-Z]")
 _WORD_VALUE = re.compile(r"(?:(?<==)\S+|(?:n/a|none|null|true|false)\b) +(?=\S)", re.I)
-_WORDS_AFTER = re.compile(r" ((?:[a-zA-Z]\w* ?){1,3}?) *(?:[,|;)\]\x01]|$)")
+_WORDS_AFTER = re.compile(r"(?: |(?=[^\x00-~]))((?:[^\W\d]\w* ?){1,3}?) *(?:[,，：|;)\]\x01]|: (?![-\d])|$)")
 _LONGEST_LABEL = 90
 
 
@@ -60,7 +61,7 @@ def tokenise(text: str) -> tuple[list[Token], str]:
     for found in _values(text):
         token = _token(text, done, found)
         done = found.end()
-        if not token.label and not token.bracketed and (words := _WORDS_AFTER.match(text, done)):
+        if token.label in ("", "第") and not token.bracketed and (words := _WORDS_AFTER.match(text, done)):
             token.label, token.label_span, done = words[1].strip(), words.span(1), words.end(1)
         tokens.append(token)
     return tokens, text[done:]
@@ -72,6 +73,7 @@ def _values(text: str) -> Iterator[re.Match[str]]:
         named = (
             found["number"].isdigit() and not found["total"] and _INSIDE_LABEL.search(text, max(0, start - 6), start)
         )
+        named = named or (found["number"].isalpha() and _PROSE_NAN.search(text, max(0, start - 8), start))
         if not named and not _SCALE_IN_LABEL.match(text, start) and text[max(0, start - 2) : start] != "e-":
             yield found
 
