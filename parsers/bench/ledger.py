@@ -1,11 +1,10 @@
 """The rows of one log so far, with its progress and what is known of its machine."""
 
 import copy
-from dataclasses import replace
 
 from benchtui.parsers.bench.machine import Machine
 from benchtui.parsers.bench.merge import merge_formats, model_identity, named, warnings_of, without_gpu
-from benchtui.parsers.bench.model import LLAMA_BENCH, Bench, Result, Subject
+from benchtui.parsers.bench.model import LLAMA_BENCH, Bench, Result, Subject, replace
 from benchtui.parsers.bench.names import model_name, names_a_benchmark, quant_of, read_log_name
 from benchtui.parsers.bench.timings import Tally, Timing
 from benchtui.parsers.lines import Place

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from benchtui.parsers.bench.model import AbsentGpu
@@ -29,19 +30,11 @@ class Machine(NamedTuple):
     build_number: int | None = None
     model_file: str | None = None
 
-    def with_devices(self, text: str, place: Place) -> "Machine":
-        if found := _DEVICE.search(text):
-            name = _DRIVER.sub("", (found["name"] or found["vulkan_name"] or found["metal_name"]).strip())
-            is_first = (found["number"] or found["vulkan_number"] or "0") == "0"
-            devices = (name,) if is_first else (*self.devices, name)[:_MAX_DEVICES]
-            phrase = ", ".join(f"{count}x {each}" if count > 1 else each for each, count in Counter(devices).items())
-            return self._replace(devices=devices, gpu=phrase)
-        if found := _NO_DEVICE.search(text):
+    def with_devices(self, text: str, place: Place) -> "Machine | None":
+        """Return None if the line is no part of a device banner."""
+        if ("failed" in text or "No dev" in text) and (found := _NO_DEVICE.search(text)):
             return self._replace(devices=(), gpu=None, absent_gpu=AbsentGpu(found[1] or "Vulkan", place))
-        if found := _BANNER.search(text):
-            is_back = self.absent_gpu and self.absent_gpu.backend == found[1]  # for a later run in the same log
-            return self._replace(backend=found[1], absent_gpu=None if is_back else self.absent_gpu)
-        return self
+        return _with_banner(self, text)
 
     def with_build(self, text: str) -> "Machine":
         found = _BUILD.search(text)
@@ -50,3 +43,17 @@ class Machine(NamedTuple):
     def with_model(self, text: str) -> "Machine":
         found = _MODEL.search(text)
         return self._replace(model_file=found[1] or found[2]) if found else self
+
+
+@lru_cache(maxsize=256)
+def _with_banner(machine: Machine, text: str) -> Machine | None:
+    if found := _DEVICE.search(text):
+        name = _DRIVER.sub("", (found["name"] or found["vulkan_name"] or found["metal_name"]).strip())
+        is_first = (found["number"] or found["vulkan_number"] or "0") == "0"
+        devices = (name,) if is_first else (*machine.devices, name)[:_MAX_DEVICES]
+        phrase = ", ".join(f"{count}x {each}" if count > 1 else each for each, count in Counter(devices).items())
+        return machine._replace(devices=devices, gpu=phrase)
+    if found := _BANNER.search(text):
+        is_back = machine.absent_gpu and machine.absent_gpu.backend == found[1]  # for a later run in the same log
+        return machine._replace(backend=found[1], absent_gpu=None if is_back else machine.absent_gpu)
+    return None

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
-from benchtui.parsers.bench.model import AbsentGpu, Result, Subject
+from benchtui.parsers.bench.model import AbsentGpu, Result, Subject, replace
 from benchtui.parsers.bench.names import model_name, quant_of
 from benchtui.parsers.lines import Place
 
@@ -40,16 +39,19 @@ def named(result: Result, name: Subject, is_only_model: bool = True) -> Result:
     """Apply a log's file name. It tells the model better than a description does, unless the log holds several."""
     if name.env is None:
         return result
-    own_model = model_name(result.model_file) if result.model_file else result.description
-    own_quant = quant_of(own_model or "") or quant_of(result.description or "")
+    model, quant = (name.model, name.quant) if is_only_model else (_own_model(result), None)
     return replace(
         result,
-        model=name.model if is_only_model else own_model,
-        quant=(name.quant if is_only_model else None) or own_quant,
+        model=model,
+        quant=quant or quant_of(_own_model(result) or "") or quant_of(result.description or ""),
         env=name.env,
         tags=name.tags,
         fa=name.fa if result.fa is None and result.format == "rows" else result.fa,
     )
+
+
+def _own_model(result: Result) -> str | None:
+    return model_name(result.model_file) if result.model_file else result.description
 
 
 def model_identity(result: Result) -> tuple[str | None, float]:

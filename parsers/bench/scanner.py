@@ -3,12 +3,11 @@
 import copy
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from benchtui.parsers.bench import batched, serving, streams, table
 from benchtui.parsers.bench.ledger import Ledger
-from benchtui.parsers.bench.model import LLAMA_BENCH, Bench
+from benchtui.parsers.bench.model import LLAMA_BENCH, Bench, replace
 from benchtui.parsers.bench.records import Record, read_record
 from benchtui.parsers.bench.timings import read_timing
 from benchtui.parsers.lines import Line, Place
@@ -56,12 +55,18 @@ class BenchScanner:
         place = Place(self._file, line.number, line.offset)
         if self._array_patience:
             self._continue_array(text, place)
-        self._csv_patience = max(0, self._csv_patience - 1)
+        if self._csv_patience:
+            self._csv_patience -= 1
         if not (self._block and self._continue_block(text, place)):
-            lowered = text.lower()
-            if not any(route.keyword in lowered and route.read(self, text, place) for route in _ROUTES):
-                self._csv_row(text, place)
+            self._route(text, place)
         return bool(self._block or self._array_patience or self._csv_patience)
+
+    def _route(self, text: str, place: Place) -> None:
+        lowered = text.lower()
+        for keyword, _, read in _ROUTES:
+            if keyword in lowered and read(self, text, place):
+                return
+        self._csv_row(text, place)
 
     def fork(self) -> "BenchScanner":
         twin = copy.copy(self)
@@ -77,7 +82,7 @@ class BenchScanner:
 
     def _table_line(self, text: str, place: Place) -> bool:
         cells = table.split_row(text)
-        if header := table.read_header(cells):
+        if "t/s" in text.lower() and (header := table.read_header(tuple(cells))):
             self._header, self._table_start = header, len(self._ledger.rows)
             self._ledger.begin(LLAMA_BENCH)
         elif result := table.read_row(cells, self._header, place):
@@ -118,11 +123,9 @@ class BenchScanner:
         return False  # a row may follow on the same line
 
     def _devices(self, text: str, place: Place) -> bool:
-        before = self._ledger.machine
-        self._ledger.machine = before.with_devices(text, place)
-        if self._ledger.machine is not before:
-            self._ledger.finished = False  # another run has begun
-        return False
+        if machine := self._ledger.machine.with_devices(text, place):
+            self._ledger.machine, self._ledger.finished = machine, False  # another run has begun
+        return machine is not None
 
     def _model(self, text: str, place: Place) -> bool:
         self._ledger.machine = self._ledger.machine.with_model(text)

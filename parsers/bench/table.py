@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from benchtui.parsers.bench.model import LLAMA_BENCH, Result
-from benchtui.parsers.bench.names import quant_of
+from benchtui.parsers.bench.model import LLAMA_BENCH, Result, replace
+from benchtui.parsers.bench.names import model_name, quant_of
 from benchtui.parsers.bench.settings import TABLE_NAMES, finite, setting, switch, whole
 from benchtui.parsers.bench.workloads import respell
 from benchtui.parsers.lines import Place
@@ -22,6 +22,7 @@ _GIB = {"GiB": 1, "MiB": 1024}
 _BILLIONS = {"B": 1, "M": 1000}
 _SPEED_COLUMNS = ("t/s", "t/s (total)")
 _FIRST_COLUMNS = ("model", "size", "params", "backend")
+_BENCHY_COLUMNS = ("model", "test", "t/s", "ttfr (ms)", "est_ppt (ms)", "e2e_ttft (ms)")
 _CPU_BACKENDS = ("CPU", "BLAS", "ZenDNN")
 
 
@@ -30,13 +31,14 @@ def split_row(text: str) -> list[str]:
     if "*" in text or "`" in text:
         text = text.replace("**", "").replace("`", "")
     first, *cells = map(str.strip, text.split("|"))
-    if cells and not _WHOLE_SPEED.search(cells[-1]):
+    if cells and not (cells[-1] and _WHOLE_SPEED.search(cells[-1])):
         cells.pop()
-    has_no_outer_bar = first.lower() == "model" or (cells and _amount(cells[0], "size") is not None)
+    has_no_outer_bar = first and (first.lower() == "model" or (cells and _amount(cells[0], "size") is not None))
     return [first, *cells] if has_no_outer_bar else cells
 
 
-def read_header(cells: list[str]) -> Header | None:
+@lru_cache(maxsize=64)
+def read_header(cells: tuple[str, ...]) -> Header | None:
     names = [cell.lower() for cell in cells]
     if "test" not in names or not any(name in names for name in _SPEED_COLUMNS):
         return None
@@ -44,17 +46,16 @@ def read_header(cells: list[str]) -> Header | None:
 
 
 def read_row(cells: list[str], header: Header | None, place: Place) -> Result | None:
-    if header and len(cells) == len(header):
-        result = _result(dict(zip(header, cells, strict=True)), place, "md")
-        if result:
-            return result
+    if header and len(cells) == len(header) and (result := _result(header, cells, place, "md")):
+        return result
     start = next((at - 1 for at, cell in enumerate(cells) if at and _amount(cell, "size") is not None), None)
     if start is None:
-        return None
+        guess = None if header else _guess_benchy_header(cells)
+        return _result(guess, cells, place, "rows") if guess else None
     if header and start and len(cells) - start == len(header):  # a stray line with bars ran into the row
         return read_row(cells[start:], header, place)
     guess = _guess_header(cells[start:])
-    return _result(dict(zip(guess, cells[start:], strict=True)), place, "rows") if guess else None
+    return _result(guess, cells[start:], place, "rows") if guess else None
 
 
 def default_fa(result: Result, build_number: int | None) -> bool | None:
@@ -75,20 +76,36 @@ def _guess_header(cells: list[str]) -> Header | None:
     return (*_FIRST_COLUMNS, *middle, "test", "t/s")
 
 
-def _result(row: dict[str, str], place: Place, form: str) -> Result | None:
+def _guess_benchy_header(cells: list[str]) -> Header | None:
+    """Its rows have the speed third, and after it only figures with deviations, or blanks."""
+    if len(cells) < len(_BENCHY_COLUMNS) or not all(_WHOLE_SPEED.search(cell) for cell in cells[2:] if cell):
+        return None
+    speeds = (f"t/s {number}" for number in range(2, len(cells) - 4))  # which ones depends on its options
+    return (*_BENCHY_COLUMNS[:3], *speeds, *_BENCHY_COLUMNS[-3:]) if "" in cells[3:] else None
+
+
+def _result(header: Header, cells: list[str], place: Place, form: str) -> Result | None:
+    row = dict(zip(header, cells, strict=True))
     test, speed = row.pop("test"), _SPEED.fullmatch(row.pop("t/s"))
     mean = _number(speed[1]) if speed else None
     if not speed or mean is None or not _TEST.match(test):
         return None
+    std = _number(speed[2]) if speed[2] else None
+    return replace(_configuration(tuple(row.items()), form), test=respell(test), mean=mean, std=std, place=place)
+
+
+@lru_cache(maxsize=256)
+def _configuration(cells: tuple[tuple[str, str], ...], form: str) -> Result:
+    """Read the cells that a row shares with its neighbours: all but the test and its speed."""
+    row = dict(cells)
     description = row.pop("model", None) or None
     figures = _take_figures(row)
-    producer = LLAMA_BENCH if figures is None or "backend" in row else "llama-benchy"
+    is_benchy = figures is not None and "backend" not in row
     return Result(
-        test=respell(test),
-        mean=mean,
-        std=_number(speed[2]) if speed[2] else None,
-        place=place,
-        model=description,
+        test="",
+        mean=0,
+        place=Place("", 0, 0),
+        model=model_name(description) if description and is_benchy else description,
         description=description,
         quant=quant_of(description) if description else None,
         size_gib=_amount(row.pop("size", ""), "size"),
@@ -98,7 +115,7 @@ def _result(row: dict[str, str], place: Place, form: str) -> Result | None:
         fa=switch(row.pop("fa", None)),
         settings={name: setting(cell) for name, cell in row.items() if name and cell},
         figures=figures or {},
-        producer=producer,
+        producer="llama-benchy" if is_benchy else LLAMA_BENCH,
         format=form,
     )
 

@@ -2,10 +2,9 @@
 
 import math
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
-from benchtui.parsers.bench.model import Result
+from benchtui.parsers.bench.model import Result, replace
 from benchtui.parsers.bench.settings import finite
 
 MIN_TELLING_TOKENS = 16

@@ -91,6 +91,13 @@ def test_llama_benchy_has_its_speed_third():
     assert result.figures == {"peak_tok_s": 44, "ttfr_ms": 90.1}
 
 
+def test_llama_benchy_rows_without_their_header():
+    text = "| /m/Otter | pp64 | 900.00 ± 9.00 |  | 70.10 ± 1.00 | 69.00 ± 1.00 | 70.10 ± 1.00 |\n"
+    bench = read(text + "| /m/Otter | tg32 | 41.50 ± 0.25 | 44.00 ± 1.00 |  |  |  |\n")
+    assert (speeds(bench), bench.model) == ([("pp64", 900), ("tg32", 41.5)], "Otter")
+    assert bench.results[0].figures["ttfr_ms"] == 70.1
+
+
 @pytest.mark.parametrize(
     "text",
     [
