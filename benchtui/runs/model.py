@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from benchtui import wording
+from benchtui.box.model import Disk, Gpu, Job, Process
 from benchtui.parsers.bench.model import Bench, Result
 from benchtui.parsers.bisect import Bisect
 from benchtui.parsers.facts import Facts
@@ -13,7 +14,7 @@ from benchtui.parsers.series import Series
 from benchtui.parsers.training.model import Training
 from benchtui.triage.model import Alert, Failure
 
-Status = Literal["running", "stalled", "finished", "failed", "stopped"]
+Status = Literal["running", "stalled", "finished", "failed", "stopped", "queued"]
 Kind = Literal["training", "benchmark", "bisect", "log"]
 
 
@@ -57,6 +58,10 @@ class Run:
     facts: tuple[Facts, ...] = ()  # by source
     texts: Mapping[str, str] = field(default_factory=dict)
     """For each file with text to show, the console first: a plain UTF-8 file in which its offsets hold."""
+    process: Process | None = None  # while its writer can be seen
+    job: Job | None = None
+    partial: bool = False  # read from a tmux pane, which keeps only so much
+    remarks: tuple[str, ...] = ()  # sentences on its status, the main one first
 
     @property
     def series(self) -> Mapping[str, Series]:
@@ -90,3 +95,5 @@ class Snapshot:
     roots: tuple[str, ...] = ()  # where it looked
     notices: tuple[Notice, ...] = ()
     searching: bool = False  # the first search, or the first reading, is still going
+    gpus: tuple[Gpu, ...] = ()
+    full_disks: tuple[Disk, ...] = ()  # nearly full, and a live run logs to them

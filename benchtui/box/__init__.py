@@ -1,0 +1,1 @@
+"""What the machine says about the runs: its processes, GPUs, tmux panes and scheduler. It only ever reads."""
