@@ -24,7 +24,12 @@ class Moment(NamedTuple):
 
 def timeline(run: Run) -> list[Moment]:
     """Return the events, warnings and failures, in the order in which they happened."""
-    moments = [Moment(event.kind, event.step, event.text, event.place) for event in run.training.events]
+    events = run.training.events
+    moments = [
+        Moment(event.kind, event.step, " ".join(event.text.split()), event.place)
+        for before, event in zip((None, *events), events, strict=False)
+        if before is None or event.step is None or (before.kind, before.step) != (event.kind, event.step)  # an echo
+    ]
     moments += [Moment("warning", alert.step, alert.message, alert.place) for alert in run.warnings]
     failures = {one.place: one for one in (*(attempt.failure for attempt in run.attempts), run.failure) if one}
     moments += [Moment("failure", failure.step, failure.headline, place) for place, failure in failures.items()]

@@ -17,6 +17,8 @@ from benchtui.plot.trace import in_view
 MIN_GUTTER = 6
 """Cells for the y labels, so that the axes of charts in a column mostly line up."""
 MIN_COLUMNS = 6
+LEAST_TAME_SPAN = 0.02
+"""Without its wild points, a scale still covers this share of the values' size, or rounding would look like drama."""
 GROWTH_STEPS = 60
 """The x axis grows in about this many jumps, so that a new point seldom moves the old ones."""
 
@@ -71,7 +73,7 @@ class Figure:
                 if canvas.is_blank(rows + 1, start - 1, start + len(label)):
                     canvas.write(rows + 1, start, label, "label")
         if canvas.is_blank(rows + 1, 0, len(plot.x_label) + 1):
-            canvas.write(rows + 1, 0, plot.x_label, "label")
+            canvas.write(rows + 1, 0, plot.x_label, "axis")
         for kind, glyph in glyphs.marks.items():
             for cell in {area.cell(mark.x) for mark in plot.marks if mark.kind == kind}:
                 if cell is not None:
@@ -105,9 +107,13 @@ def _choose_scale(curves: Sequence[Curve], window: Window, view: View, rows: int
     tame, whole = _joined(part.tame for part in parts), _joined(part.whole for part in parts)
     if whole is None:
         return Scale(rows, 1.0, 0.0, False, {}), []
-    # A point that is wild for its own curve may be ordinary among the others.
-    is_flattened = tame and (tame[1] - tame[0]) * buckets.WILD_SPANS < whole[1] - whole[0] and not view.whole_range
-    return fit(*(tame if tame and is_flattened else whole), rows), notes
+    if tame and not view.whole_range:
+        margin = max(0.0, LEAST_TAME_SPAN * abs(tame[1]) - (tame[1] - tame[0])) / 2
+        low, high = tame[0] - margin, tame[1] + margin
+        # A point that is wild for its own curve may be ordinary among the others.
+        if (high - low) * buckets.WILD_SPANS < whole[1] - whole[0]:
+            return fit(low, high, rows), notes
+    return fit(*whole, rows), notes
 
 
 def _joined(extents: Iterable[Window | None]) -> Window | None:

@@ -17,6 +17,7 @@ from benchtui.runs.model import Run
 STEP, TIME, EPOCH, PRINT = "step", "time", "epoch", "print"
 _EARLY = ("grad_norm", "lr", "step_time_s", "mfu", "memory_gib")
 _VALIDATION = re.compile(r"(?:val|valid|validation|eval|test)[_/ .-](.+)", re.I)
+_NEAR_SHARE = 0.1
 _TWIN_MARKERS = ("", "●", "+", "*")
 _MARK_KINDS: Mapping[str, MarkKind] = {
     "checkpoint": "checkpoint",
@@ -28,10 +29,15 @@ _MARK_KINDS: Mapping[str, MarkKind] = {
 
 
 def all_series(run: Run) -> Mapping[str, Series]:
-    """Return every metric, with loss and throughput first. A throughput may be derived, and so in no log."""
+    """Return every metric: loss and throughput first, and constants last. A throughput may be in no log."""
     known = {**({run.throughput.name: run.throughput} if run.throughput else {}), **run.series}
-    first = ["loss", "val_loss", *([run.throughput.name] if run.throughput else []), *_EARLY]
-    return {name: known[name] for name in dict.fromkeys([*first, *known]) if name in known}
+    first = ["loss", "val_loss", *([run.throughput.name] if run.throughput else [])]
+    rest = sorted((name for name in (*_EARLY, *known) if name in known), key=lambda name: _is_constant(known[name]))
+    return {name: known[name] for name in dict.fromkeys([*first, *rest]) if name in known}
+
+
+def _is_constant(series: Series) -> bool:
+    return bool(series.values[0] == series.values[len(series) // 2] == series.last == series.min == series.max)
 
 
 def chart_groups(run: Run) -> dict[str, list[Series]]:
@@ -107,8 +113,10 @@ class RunPlots:
         if axis == TIME and self._clock:
             return 0.0, self._clock[1] - self._clock[0]
         span = span_of(filter(None, (self.curve(name, axis) for name in self.series if axis != PRINT)))
-        if span and axis == STEP:  # a run may fail, or save, after its last print
-            return span[0], max([span[1], *(mark.x for mark in self._marks if mark.x <= (self.run.step or 0) + 1)])
+        if span and axis == STEP:  # a run resumes before its first print, and may save or fail after its last
+            start, end = span[0] - (span[1] - span[0]) * _NEAR_SHARE, (self.run.step or 0) + 1
+            ends = [*span, *(mark.x for mark in self._marks if start <= mark.x <= end)]
+            return min(ends), max(ends)
         return span
 
     def plot(self, title: str, *, by_time: bool) -> Plot:
@@ -123,7 +131,8 @@ class RunPlots:
                 replace(curve, colour=number or ("speed" if is_speed else 0), marker=_TWIN_MARKERS[number])
                 for number, curve in enumerate(filter(None, (self.curve(name, axis) for name in names)))
             )
-            marks, span = tuple(self.marks(title, axis)), self.span(axis) or span_of(curves)
+            span = self.span(axis) or span_of(curves)
+            marks = tuple(mark for mark in self.marks(title, axis) if span and span[0] <= mark.x <= span[1])
             self._plots[title, by_time] = Plot(title, curves, marks, "seconds" if axis == TIME else "whole", axis, span)
         return self._plots[title, by_time]
 

@@ -14,8 +14,8 @@ from benchtui.plot.symbols import DOT_BITS
 DOTS_ACROSS, DOTS_DOWN = 2, 4
 SMOOTHING = (0.0, 0.02, 0.05, 0.12)
 """For each level, the share of the points in view that is averaged on either side of a point."""
-BAND_POINTS, BAND_ROWS = 3, 1.0
-"""With this many points to a column, and this much noise, a line would be a solid wall."""
+BAND_COLUMNS, BAND_POINTS, BAND_ROWS = 12, 3, 1.0
+"""With this many columns, points to a column, and rows of noise, a line would be a solid wall."""
 SPIKE_FACTOR = 2.5
 
 Cells = NDArray[np.uint8]
@@ -71,7 +71,8 @@ class Trace:
         return self._cells(scale.rows, *map(scale.position, ends))
 
     def is_a_band(self, scale: Scale) -> bool:
-        return self.points >= BAND_POINTS * len(self.columns) and self._usual_spread(scale) > BAND_ROWS
+        is_dense = self.points >= BAND_POINTS * len(self.columns) and len(self.columns) >= BAND_COLUMNS
+        return is_dense and self._usual_spread(scale) > BAND_ROWS
 
     def _usual_spread(self, scale: Scale) -> float:
         spreads = scale.position(self.figures.high) - scale.position(self.figures.low)
@@ -87,14 +88,14 @@ class Trace:
     def middle(self, scale: Scale, smoothing: int = 0) -> Floats:
         """Return each column's mean height, averaged with its neighbours' at a level of smoothing."""
         heights = scale.position(self.figures.mean)
-        if not smoothing:
-            return heights
         known = np.flatnonzero(~np.isnan(heights))
-        values = np.clip(heights[known], -1, scale.rows + 1)
-        index = np.arange(len(known))
+        if not smoothing or len(known) < 2:
+            return heights
+        values, at = np.clip(heights[known], -1, scale.rows + 1), self.columns[known]
+        spacing = np.median(np.diff(at))
         # The reach narrows towards the first point, where a loss falls too fast for a one-sided mean.
-        reach = np.minimum(index, max(smoothing, round(SMOOTHING[smoothing] * len(known))))[:, None]
-        weights = np.clip(reach + 1 - abs(index - index[:, None]), 0, None)
+        reach = np.minimum(at - at[0], spacing * max(smoothing, SMOOTHING[smoothing] * len(known)))[:, None]
+        weights = np.clip(reach + spacing - abs(at - at[:, None]), 0, None)
         heights[known] = (weights * values).sum(axis=1) / weights.sum(axis=1)
         return heights
 

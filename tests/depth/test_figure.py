@@ -139,6 +139,17 @@ def test_curves_that_coincide_each_keep_their_letter_and_their_colour() -> None:
     assert {span.ink for row in body for span in row if BRAILLE.search(span.text)} == {"curve0", "curve1", "curve2"}
 
 
+@pytest.mark.parametrize("smoothing", [0, 3])
+def test_a_mean_is_not_taken_across_a_long_silence(smoothing: int) -> None:
+    x = np.concatenate((np.arange(3000), np.arange(18_000, 21_000)))
+    y = np.where(x < 3000, 10.0, 0.0) + x % 2 * 2
+    drawn = draw(Plot("speed", (Curve("speed", x, y),)), View(smoothing=smoothing), 100, 16).rows[1:]
+    line = [(y, "".join(span.text for span in row if span.ink == "curve0")) for y, row in enumerate(drawn)]
+    flat = sorted(line, key=lambda pair: -len(pair[1]))[:2]
+    assert sorted(y for y, _ in flat) == [1, 11]  # at 11 and at 1, from end to end of each stretch
+    assert min(len(dots) for _, dots in flat) >= 13
+
+
 def test_a_new_point_seldom_moves_the_old_ones() -> None:
     values = 2 + 5 * np.exp(-np.arange(5000) / 500)
     pictures = [lines(values[:count])[1:] for count in range(4010, 4090)]

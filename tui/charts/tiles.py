@@ -14,7 +14,7 @@ from benchtui.tui.charts.chart import row_strip
 from benchtui.tui.look import Look
 
 MARGIN = 1  # cells on either side of a chart
-AIRY_HEIGHT = 12  # a taller chart leaves a blank line below it
+AIRY_HEIGHT = 11  # a taller chart leaves a blank line below it
 
 
 class Tile(NamedTuple):

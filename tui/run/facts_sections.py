@@ -69,8 +69,9 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[Text]], left: Sequenc
 
 def _failure(run: Run, look: Look, width: int) -> Iterator[Entry]:
     if run.failure:
+        places = {str(item.place.line): item.place for item in run.failure.evidence if item.place}
         for line in failure_lines(look, run.failure, width, MOST_FAILURE_LINES, run.settled):
-            yield Entry(line, run.failure.place)
+            yield Entry(line, places.get(line.plain.lstrip().partition(" ")[0], run.failure.place))
 
 
 def _best_index(series: Series) -> int | None:
