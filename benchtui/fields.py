@@ -19,9 +19,8 @@ def status_word(run: Run) -> str:
 
 
 def share_done(run: Run) -> float | None:
-    if run.step is None or not run.total_steps:
-        return None
-    return max(0.0, min(1.0, run.step / run.total_steps))
+    done, total = (run.training.epoch, run.training.epochs) if run.step is None else (run.step, run.total_steps)
+    return max(0.0, min(1.0, done / total)) if done is not None and total else None
 
 
 def speed(run: Run) -> float | None:

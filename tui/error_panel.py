@@ -1,6 +1,7 @@
 """Why a run failed, as a colleague would say it, and what it has been warned of."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.text import Text
 
@@ -37,12 +38,22 @@ class ErrorPanel(Painted):
 
 def trouble_lines(look: Look, run: Run, width: int, height: int) -> list[Text]:
     """Return at most `height` lines on the run's failure and then on its warnings."""
-    lines = failure_lines(look, run.failure, width, height, run.settled) if run.failure else []
+    lines = []
+    if run.failure:
+        lines = failure_lines(look, _numbered(run.failure, run), width, height, run.settled)
     if lines and run.warnings:
         lines.append(Text())
     for alert in reversed(run.warnings):
         lines += alert_lines(look, alert, width)
     return lines[:height]
+
+
+def _numbered(failure: Failure, run: Run) -> Failure:
+    """Take the numbers off while a big log is read from its end, since its lines have not been counted yet."""
+    if run.loading is None:
+        return failure
+    evidence = tuple(item._replace(place=None) for item in failure.evidence)
+    return replace(failure, evidence=evidence or (Evidence(None, failure.message, "cause"),))
 
 
 def alert_lines(look: Look, alert: Alert, width: int) -> list[Text]:
@@ -83,7 +94,11 @@ def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height:
         item = evidence[index]
         text = plain(item.text, _EVIDENCE_ROLES[item.role])
         is_cause = item.role == "cause"
-        parts = _cut(look.wrap(text, room), min(left, max(_CAUSE_LINES, left - len(evidence) + 1)), room) if is_cause else [fit(text, room)]
+        parts = (
+            _cut(look.wrap(text, room), min(left, max(_CAUSE_LINES, left - len(evidence) + 1)), room)
+            if is_cause
+            else [fit(text, room)]
+        )
         numbers = [str(item.place.line) if item.place else "…", *[""] * (len(parts) - 1)]
         bar = (" ┃ ", "bad") if is_cause else (" │ ", "faint")
         kept[index] = [

@@ -19,6 +19,9 @@ class Painted(Widget):
     BASE = ""
     """The roles under every line."""
 
+    cells_sent = 0
+    """By `repaint`, ever: what a widget that paces itself goes by."""
+
     _lines: Sequence[Strip] = ()
     _painted_for: tuple[Look, Size] | None = None
 
@@ -37,6 +40,7 @@ class Painted(Widget):
         before, self._lines = self._lines, self._strips(look, size)
         pairs = enumerate(zip(before, self._lines, strict=True))
         if changed := [_difference(y, old, new) for y, (old, new) in pairs if old is not new and old != new]:
+            self.cells_sent += sum(region.width for region in changed)
             self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:

@@ -9,12 +9,12 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
 
 from textual.app import App
 from textual.drivers import linux_driver
 
 from benchtui.errors import InputError
+from benchtui.tui.escapes import squeeze
 from benchtui.tui.themes import DEFAULT_THEME, NATIVE_THEME
 
 _KEYS = 0  # the descriptor that Textual reads
@@ -41,14 +41,21 @@ def choose_theme(environ: Mapping[str, str], remembered: str | None) -> str:
     return remembered or ("light" if is_light else DEFAULT_THEME)
 
 
-class _Screen(io.FileIO):
+class _Screen(io.TextIOWrapper):
     """Swallows what is written after a hang-up. An error would kill Textual's writer, and leave the app waiting."""
 
-    def write(self, data: Any) -> int:
-        try:
-            return super().write(data)
-        except OSError:
-            return len(data)
+    def write(self, text: str) -> int:
+        with contextlib.suppress(OSError):
+            super().write(squeeze(text))
+        return len(text)
+
+    def flush(self) -> None:
+        with contextlib.suppress(OSError):
+            super().flush()
+
+    def let_go(self) -> None:
+        with contextlib.suppress(OSError):
+            self.close()
 
 
 @contextlib.contextmanager
@@ -57,8 +64,8 @@ def taken() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if not os.isatty(_KEYS):
             stack.enter_context(_keyboard())
-        screen = io.TextIOWrapper(io.BufferedWriter(_Screen(os.dup(sys.stdout.fileno()), "w")), "utf-8", "replace")
-        stack.enter_context(screen)
+        screen = _Screen(io.BufferedWriter(io.FileIO(os.dup(sys.stdout.fileno()), "w")), "utf-8", "replace")
+        stack.callback(screen.let_go)
         stack.enter_context(_replaced(sys, "__stderr__", screen))
         # One key from a Latin-1 terminal, or an old-style mouse report, would otherwise end the app.
         decoder = partial(codecs.getincrementaldecoder("utf-8"), errors="ignore")
@@ -136,6 +143,15 @@ def suspend(app: App[None]) -> None:
             with contextlib.suppress(OSError):
                 if os.getpgid(pid) == os.getpgrp():
                     os.kill(pid, signal.SIGTSTP)
-        os.kill(os.getpid(), signal.SIGSTOP)
-        while os.tcgetpgrp(_KEYS) != os.getpgrp():  # continued by bg: wait for fg
+        _stop_until_fg()
+
+
+def _stop_until_fg() -> None:
+    # The terminal is as we found it, so `kill %1` may simply end us.
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGTERM, signal.SIGHUP)}
+    os.kill(os.getpid(), signal.SIGSTOP)
+    with contextlib.suppress(OSError):
+        while os.tcgetpgrp(_KEYS) != os.getpgrp():  # continued by bg
             os.kill(os.getpid(), signal.SIGSTOP)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)

@@ -1,30 +1,37 @@
-"""Does costly work at once the first time, and then only now and again."""
+"""Paces costly redrawing, so that it neither delays a row nor floods a slow link."""
 
 import time
 from collections.abc import Callable
 
-from textual.message_pump import MessagePump
+from textual.widget import Widget
+
+from benchtui.tui.painted import Painted
+
+CELLS_PER_S = 2500  # about 10 kB
+_HEAD_START_S = 0.05  # for the cheap things that changed in the same moment
 
 
 class Throttle:
-    """The last call is never lost: one that comes too soon is made when the pause is over."""
+    """Does the work soon after a call, but pauses in between: the longer, the more of its owner was repainted.
 
-    def __init__(self, owner: MessagePump, pause_s: float, work: Callable[[], None]) -> None:
+    The last call is never lost.
+    """
+
+    def __init__(self, owner: Widget, pause_s: float, work: Callable[[], None]) -> None:
         self._owner, self._pause_s, self._work = owner, pause_s, work
         self._free_at = 0.0
         self._waiting = False
 
     def __call__(self) -> None:
-        if self._waiting:
-            return
-        wait = self._free_at - time.monotonic()
-        if wait > 0:
+        if not self._waiting:
             self._waiting = True
-            self._owner.set_timer(wait, self._run)
-        else:
-            self._run()
+            self._owner.set_timer(max(_HEAD_START_S, self._free_at - time.monotonic()), self._run)
 
     def _run(self) -> None:
         self._waiting = False
+        before = self._cells_sent()
         self._work()
-        self._free_at = time.monotonic() + self._pause_s
+        self._free_at = time.monotonic() + max(self._pause_s, (self._cells_sent() - before) / CELLS_PER_S)
+
+    def _cells_sent(self) -> int:
+        return sum(widget.cells_sent for widget in self._owner.walk_children(Painted, with_self=True))

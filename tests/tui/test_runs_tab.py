@@ -20,6 +20,15 @@ async def test_a_new_step_shows_in_the_row_and_then_in_the_chart():
         await stage.sees("loss 2.250")
 
 
+async def test_a_sparkline_catches_up_with_the_last_of_a_burst_of_lines():
+    def live(*losses):
+        return snapshot(running("live", training=Training(series={"loss": series("loss", losses)})))
+
+    async with staged(live(3, 2)) as stage:
+        await stage.show(live(3, 2, math.nan))
+        await stage.until(lambda: "×" in stage.row("live"))
+
+
 async def test_the_cursor_stays_on_its_run_while_a_sort_moves_it():
     others = training("b", 2.0), training("c", 10.5)
     store = PreferenceStore()

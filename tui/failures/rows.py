@@ -85,7 +85,8 @@ def _which(row: Row, width: int, names: Names) -> Text:
     """Say what a problem's runs share, or name them; and of one run, where it failed."""
     if row.member and (failure := row.member.failure):
         step = None if failure.step is None else f"{failure.step:,}"
-        facts = ("step ", step), ("rank ", failure.rank), ("", failure.host), ("line ", failure.place.line)
+        line = failure.place.line if row.member.loading is None else None
+        facts = ("step ", step), ("rank ", failure.rank), ("", failure.host), ("line ", line)
         return plain(" · ".join(f"{label}{value}" for label, value in facts if value is not None), "muted")
     if row.group.common:
         return plain("; ".join(row.group.common), "warn")

@@ -2,22 +2,19 @@
 
 import math
 import time
-from weakref import WeakKeyDictionary
 
 from rich.text import Text
 
 from benchtui import fields, wording
 from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Series
-from benchtui.plot.sparkline import sparkline
 from benchtui.runs.model import Run
 from benchtui.tui.names import Names
+from benchtui.tui.runs.trends import Trends
 from benchtui.tui.status import NOTICE, WARNING
 from benchtui.tui.text import fit, plain, shorten
 
 MIN_SPARKLINE = 5
-_COUNTED = {"benchmark": "test", "bisect": "trial"}
-_sparklines: WeakKeyDictionary[Series, tuple[int, str]] = WeakKeyDictionary()
 
 
 def marks(run: Run) -> Text:
@@ -39,15 +36,9 @@ def name(run: Run, width: int, names: Names) -> Text:
 
 def step(run: Run, width: int = 99) -> Text:
     """The total gives way to the step where both do not fit."""
-    if run.step is None:
-        return Text()
-    total = "" if run.total_steps is None else f"/{run.total_steps:,}"
-    if noun := _COUNTED.get(run.kind):
-        total += f" {noun}" if (run.total_steps or run.step) == 1 else f" {noun}s"
-    done = f"{run.step:,}"
-    if len(done + total) > width and run.total_steps:
-        total = f"/{wording.compact(run.total_steps)}"
-    return Text.assemble(done, (total, "muted")) if len(done + total) <= width else Text(done)
+    done, slash, total = run.progress.partition("/")
+    rests = [slash + total, f"/{wording.compact(run.total_steps)}" if run.total_steps else "", ""]
+    return Text.assemble(done, (next((rest for rest in rests if len(done + rest) <= width), ""), "muted"))
 
 
 def progress(run: Run, width: int) -> Text:
@@ -77,25 +68,23 @@ def speed(run: Run) -> Text:
     return Text()
 
 
-def with_trend(value: Text, series: Series | None, width: int, role: str) -> Text:
+def metric(run: Run, name: str, width: int, figure_width: int, trends: Trends) -> Text:
+    series = run.series.get(name)
+    return _with_trend(fit(figure(series), figure_width, right=True), run, series, width, trends, "loss_trend")
+
+
+def _with_trend(value: Text, run: Run, series: Series | None, width: int, trends: Trends, role: str) -> Text:
     """Follow a value with its sparkline, if there is room for one and more than a point to draw."""
     room = width - value.cell_len - 1
     if series is None or len(series) < 2 or room < MIN_SPARKLINE:
         return value
-    known = _sparklines.get(series)
-    if known is None or known[0] != room:
-        # A full block would run into the row above.
-        known = _sparklines[series] = room, sparkline(series.values, room).replace("█", "▇")
-    trend = Text(known[1], role)
-    if "×" in known[1]:
-        trend.highlight_words(["×"], "bold bad")
-    return Text.assemble(value, " ", trend)
+    return Text.assemble(value, " ", trends.line(run.key, series, room, role))
 
 
-def throughput(run: Run, width: int, figure_width: int) -> Text:
+def throughput(run: Run, width: int, figure_width: int, trends: Trends) -> Text:
     value = speed(run)
     if run.throughput or not run.results:
-        return with_trend(fit(value, figure_width), run.throughput, width, "speed_trend")
+        return _with_trend(fit(value, figure_width), run, run.throughput, width, trends, "speed_trend")
     test = plain(run.results[-1].test, "muted")
     if value.cell_len + test.cell_len < width:
         return Text.assemble(value, " ", test)
@@ -117,6 +106,10 @@ def remark(run: Run) -> Text:
     """Return the one thing most worth saying."""
     if run.failure:
         return plain(run.failure.headline, "muted")
+    if run.bisect:
+        from benchtui.bisect.wording import outcome
+
+        return plain(outcome(run.bisect))
     if run.warnings:
         return plain(run.warnings[-1].message, "warn")
     return plain(run.notes[0] if run.notes else "", "muted")

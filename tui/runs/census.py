@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from benchtui.fields import METRIC, SETTING, status_word
+from benchtui.fields import METRIC, SETTING, share_done, status_word
 from benchtui.runs.model import Run
 from benchtui.tui.names import Names
 from benchtui.tui.runs import cells
+from benchtui.tui.runs.trends import Trends
 
 _NAMED_SETTING = re.compile(r"([^\s=/]+)=")
 
@@ -23,6 +24,7 @@ class Census:
         self.swept: dict[str, None] = {}
         """The columns of the settings that a sweep's trials are named by."""
         self.names = Names()
+        self.trends = Trends()
         self._runs: set[Run] = set()
         self._names: set[str] = set()
 
@@ -49,10 +51,10 @@ class Census:
             "status": len(status_word(run)) + 2,
             "name": cell_len(run.name) + 2 * (bool(run.warnings) + bool(run.notes)) + 5 * (run.loading is not None),
             "step": cells.step(run).cell_len,
-            "progress": int(run.total_steps is not None and run.status != "finished"),
+            "progress": int(share_done(run) is not None and run.status != "finished"),
             "loss": cells.figure(run.series.get("loss")).cell_len,
             "throughput": cells.speed(run).cell_len,
-            "remark": int(bool(run.failure or run.warnings or run.notes)),
+            "remark": int(bool(run.failure or run.warnings or run.notes or run.bisect)),
         }
         for key in (*chosen, *self.swept):
             if key.startswith(METRIC):

@@ -13,9 +13,9 @@ from benchtui.query import as_number
 from benchtui.runs.model import Run
 from benchtui.tui.runs import cells
 from benchtui.tui.runs.census import Census
+from benchtui.tui.runs.trends import Trends
 from benchtui.tui.status import BADGES, status_text
 from benchtui.tui.table import Column
-from benchtui.tui.text import fit
 from benchtui.wording import duration
 
 SPARKLINE = 16
@@ -27,7 +27,7 @@ _PROGRESS = Column("progress", "Progress", cells.progress, fields.share_done, 15
 _ETA: Column[Run] = Column(
     "eta", "ETA", lambda run, _: Text(duration(run.eta_s)), lambda run: run.eta_s, 7, priority=75, right=True
 )
-UPDATED: Column[Run] = Column(
+_UPDATED: Column[Run] = Column(
     "updated", "Updated", lambda run, _: cells.updated(run), lambda run: run.updated, 8, 0, 50, True, descending=True
 )
 _REMARK: Column[Run] = Column(
@@ -49,11 +49,11 @@ def run_columns(
         *(_setting_column(key, need[key], _ADDED if key in added else 20) for key in settings),
         _step_column(need["step"]),
         _PROGRESS,
-        replace(_metric_column(METRIC + "loss", need["loss"]), key="loss", title="Loss", priority=80),
-        *(_metric_column(key, need[key]) for key in added if key.startswith(METRIC)),
-        _throughput_column(need["throughput"]),
+        replace(_metric_column(METRIC + "loss", need["loss"], census.trends), key="loss", title="Loss", priority=80),
+        *(_metric_column(key, need[key], census.trends) for key in added if key.startswith(METRIC)),
+        _throughput_column(need["throughput"], census.trends),
         _ETA,
-        UPDATED,
+        _UPDATED,
         _REMARK,
     ]
     always = {"status", "name", "updated", *(column.key for column in extra), *(["eta"] if has_eta else [])}
@@ -76,29 +76,27 @@ def _name_column(census: Census) -> Column[Run]:
 
 
 def _step_column(need: int) -> Column[Run]:
+    def value(run: Run) -> float | None:
+        return run.training.epoch if run.step is None else run.step
+
     least = max(4, min(need, 11))
-    return Column("step", "Step", cells.step, lambda run: run.step, least, need, 90, right=True, descending=True)
+    return Column("step", "Step", cells.step, value, least, need, 90, right=True, descending=True)
 
 
-def _throughput_column(figure_width: int) -> Column[Run]:
+def _throughput_column(figure_width: int, trends: Trends) -> Column[Run]:
     def cell(run: Run, width: int) -> Text:
-        return cells.throughput(run, width, figure_width)
+        return cells.throughput(run, width, figure_width, trends)
 
     least, widest = max(figure_width, 10), figure_width + 1 + SPARKLINE
     return Column("throughput", "Throughput", cell, fields.speed, least, widest, priority=70, descending=True)
 
 
-def _metric_column(key: str, figure_width: int) -> Column[Run]:
+def _metric_column(key: str, figure_width: int, trends: Trends) -> Column[Run]:
     name = key.removeprefix(METRIC)
-
-    def cell(run: Run, width: int) -> Text:
-        series = run.series.get(name)
-        return cells.with_trend(fit(cells.figure(series), figure_width, right=True), series, width, "loss_trend")
-
     return Column(
         key,
         name,
-        cell,
+        lambda run, width: cells.metric(run, name, width, figure_width, trends),
         lambda run: fields.metric(run, name),
         width=max(figure_width + 1 + cells.MIN_SPARKLINE, min(cell_len(name), _LEAST_TITLE)),
         widest=max(figure_width + 1 + SPARKLINE, cell_len(name)),

@@ -16,7 +16,7 @@ from benchtui.tui.runs.tail import TailRead, TailReader
 from benchtui.tui.text import home_relative, plain, rule, shorten
 from benchtui.tui.throttle import Throttle
 
-REDRAW_PAUSE_S = 0.5  # charts cost far more than a row, in time and in bytes
+REDRAW_PAUSE_S = 1.0  # charts cost far more than a row, in time and in bytes
 _BESIDE_WIDTH = 120  # from here on, a chart stands beside a failure
 _TAIL_HEIGHT = 6
 _ROOMY_HEIGHT = 20  # from here on, the log's last lines follow the charts
@@ -56,20 +56,25 @@ class RunPanel(Painted):
         super().__init__()
         self._verdict_lines = verdict_lines
         self._run: Run | None = None
+        self._newest: Run | None = None
         self._tail: Sequence[str] | None = None
         self._tails = TailReader(self)
         self._charts: tuple[object, list[Strip]] = None, []
-        self._catch_up = Throttle(self, REDRAW_PAUSE_S, self._look_again)
+        self._catch_up = Throttle(self, REDRAW_PAUSE_S, self._take_newest)
 
     def show(self, run: Run | None) -> None:
-        before, self._run = self._run, run
-        if (before and before.key) != (run and run.key):
+        """Another run, or another status, shows at once; further points can wait."""
+        self._newest = run
+        if (self._run and self._run.key) != (run and run.key):
             self._tail = None
-            self._look_again()
-        elif run is not before:
+            self._take_newest()
+        elif run and self._run and run.status != self._run.status:
+            self._take_newest()
+        elif run is not self._run:
             self._catch_up()
 
-    def _look_again(self) -> None:
+    def _take_newest(self) -> None:
+        self._run = self._newest
         if self._run:
             self._tails.request(self._run)
         self.repaint()
@@ -80,7 +85,7 @@ class RunPanel(Painted):
         changed, self._tail = event.lines != self._tail, event.lines
         if changed:
             self.repaint()
-        if event.run is not self._run:
+        if event.run is not self._newest:
             self._catch_up()
 
     def paint(self, look: Look, width: int, height: int) -> Sequence[Text | Strip]:

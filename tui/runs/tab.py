@@ -77,11 +77,12 @@ class RunsTab(Vertical):
         self._show_current()
 
     def tick(self) -> None:
-        """Keep ages true while nothing is written."""
+        """Keep ages and sparklines true while nothing is written."""
         ages = [wording.ago(time.time() - run.updated) for run in self.table.in_view]
+        if self._census.trends.expire() or ages != self._ages:
+            self.table.redraw()
         if ages != self._ages:
             self._ages = ages
-            self.table.redraw()
             self._title.repaint()
             self._panel.repaint()
 
