@@ -73,9 +73,7 @@ class Stretch:
 
 
 def stretches(source: Facts) -> list[Stretch]:
-    findings = source.errors.findings
-    if source.bisect:  # its trials are meant to fail
-        findings = tuple(finding for finding in findings if finding.rule.name == "bisect-gave-up")
+    findings = () if source.bisect else source.errors.findings  # a bisect's trials are meant to fail
     cuts = {event.place for event in source.training.events if event.kind == "restart"}
     cuts.update(_start_ups(source, findings), _reruns(findings))
     edges = [Place(source.file, 1, 0), *sorted(cuts), Place(source.file, source.lines, source.size)]

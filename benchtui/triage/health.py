@@ -7,10 +7,12 @@ import numpy as np
 from benchtui.parsers.series import THROUGHPUT_NAMES, Floats, Mask, Series
 from benchtui.parsers.training.model import Training
 from benchtui.triage.model import Alert
-from benchtui.triage.nonfinite import nan_streak
+from benchtui.triage.nonfinite import current, nan_streak
 from benchtui.triage.spikes import noise, spikes
 from benchtui.wording import number, plural
 
+_SPEEDS = (*THROUGHPUT_NAMES, "step_time_s")
+_WATCHED = ("loss", "loss_scale", "loss scale", "memory_gib", *_SPEEDS)
 _SAMPLE_POINTS = 2048  # a trend needs no more, however long the series
 _MIN_POINTS = 40
 # In reinforcement learning the loss is no measure of progress, and steps lengthen with the responses.
@@ -31,13 +33,13 @@ _MEMORY_GROWTH_GIB = 0.5
 
 
 def alerts(training: Training) -> tuple[Alert, ...]:
-    series = training.series
+    series = {name: current(training.series[name]) for name in _WATCHED if name in training.series}
     found = [_non_finite(training)]
-    is_supervised = not any(_REINFORCEMENT.search(name) for name in series)
+    is_supervised = not any(_REINFORCEMENT.search(name) for name in training.series)
     with np.errstate(all="ignore"):
         if (loss := series.get("loss")) and is_supervised:
             found += [*(_spike(loss, *spike) for spike in spikes(loss)), _divergence(loss)]
-        if is_supervised and (name := next((n for n in (*THROUGHPUT_NAMES, "step_time_s") if n in series), None)):
+        if is_supervised and (name := next((n for n in _SPEEDS if n in series), None)):
             found.append(_slowdown(series[name]))
         if scale := series.get("loss_scale") or series.get("loss scale"):
             found.append(_collapsing_scale(scale))

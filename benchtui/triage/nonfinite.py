@@ -79,8 +79,15 @@ def _streak(series: Series, bad: Mask, loss: Series | None, needed: int) -> Stre
     return Streak(series.name, value, series.place(first), series.step(first), length, length >= needed, last_good)
 
 
+def current(series: Series) -> Series:
+    """Leave out the later steps of an attempt that was abandoned."""
+    return series if series.latest in (-1, len(series) - 1) else series.take(slice(series.latest + 1))
+
+
 def _within(series: Series | None, start: int, end: int | None) -> Series | None:
-    if series is None or (end is None and series.offsets[-1] >= start):
-        return series
+    if series is None:
+        return None
+    if end is None and series.offsets[series.latest] >= start:
+        return current(series)
     chosen = (series.offsets >= start) & (series.offsets < (np.inf if end is None else end))
     return series.take(chosen) if chosen.any() else None

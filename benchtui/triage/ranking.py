@@ -33,7 +33,8 @@ def root_cause(live: Sequence[Finding], distant: Sequence[Finding] = ()) -> Find
     # A launcher stops the other ranks first, and only then names the one that set it off.
     tearing_down = any(found.rule.name == "teardown" and "Job step aborted" not in found.message for found in before)
     earlier = _from_within([found for found in live if found.rule.role != "stop"] if tearing_down else before, ())
-    if earlier and earlier.rule.cause != "cancelled" and (_is_firm(earlier) or earlier.rule.role == "peer"):
+    had_failed = any(found.rule.role in ("status", "peer") and found.rule.cause != "cancelled" for found in before)
+    if earlier and earlier.rule.cause != "cancelled" and (had_failed or _is_firm(earlier)):
         return earlier
     return live[first_stop]
 

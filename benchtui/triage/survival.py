@@ -13,7 +13,7 @@ _EPISODE_LINES = 40  # of other output between two errors that belong together
 _EPISODE_BYTES = 32768  # the same, for bars, which redraw within one line
 _MENTION_LINES = 12  # after an error with no traceback, at the end of a log
 _WEAK_LINES = 3
-_OUTLIVED_LINES = 800  # after an uncaught exception that nothing confirms: it was a helper process's
+_OUTLIVED_LINES = 800  # after a fatal error that nothing confirms: it was a helper process's
 _SOUNDS_FINAL = re.compile(r"error|fail|fatal|critical|line \d+: ", re.I)
 
 
@@ -36,7 +36,11 @@ def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> S
         if not finding.handled or _may_explain(finding)
     ]
     success = stretch.source.errors.success
-    if success and stretch.holds(success) and not any(map(confirms, findings)):
+    if (
+        success
+        and stretch.holds(success)
+        and not any(found.rule.role == "status" for found in findings if confirms(found))
+    ):
         findings = [finding for finding in findings if finding.place.offset > success.offset]
     if stretch.worked is not None:
         findings = [finding for finding in findings if finding.place.offset >= stretch.worked]
@@ -46,7 +50,8 @@ def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> S
     open_ones = [
         finding
         for finding in recent
-        if finding.place.offset >= stepped or _precedes_buffer(finding, stretch, finished, confirmed)
+        if (finding.end if finding.repeats > 1 else finding.place).offset >= stepped
+        or _precedes_buffer(finding, stretch, finished, confirmed)
     ]
     if finished:
         open_ones = [finding for finding in open_ones if not _is_tidying(finding, stretch)]
@@ -86,7 +91,9 @@ def _is_tidying(finding: Finding, stretch: Stretch) -> bool:
 
 def _episode(findings: Sequence[Finding], stretch: Stretch, *, end_tells: bool) -> list[Finding]:
     """Return all from the first anchor on, and the errors that lead up to it with no long gap."""
-    first = next((i for i, found in enumerate(findings) if _is_anchor(found, findings[-1], stretch, end_tells)), None)
+    echoed_to = max((found.start.offset for found in findings if _is_echo(found)), default=-1)
+    anchors = (i for i, found in enumerate(findings) if _is_anchor(found, stretch, echoed_to, end_tells))
+    first = next(anchors, None)
     if first is None:
         return []
     episode = list(reversed(findings[first:]))
@@ -100,17 +107,20 @@ def _episode(findings: Sequence[Finding], stretch: Stretch, *, end_tells: bool) 
     return episode[::-1]
 
 
-def _is_anchor(finding: Finding, last: Finding, stretch: Stretch, end_tells: bool) -> bool:
-    """Say whether an error is enough, with no other, to call the attempt failed."""
+def _is_echo(finding: Finding) -> bool:
+    return finding.rule.role != "cause" and finding.weight != "weak"
+
+
+def _is_anchor(finding: Finding, stretch: Stretch, echoed_to: int, end_tells: bool) -> bool:
+    """Say whether an error is enough to call the attempt failed. `echoed_to` is the offset of the last echo."""
     rule = finding.rule
     if finding.handled:
         return False
+    lines_after, is_echoed = stretch.end.line - finding.end.line, echoed_to > finding.end.offset
     if finding.weight == "fatal":
-        outlived = stretch.end.line - last.end.line > _OUTLIVED_LINES
-        return confirms(finding) or not finding.frames or not outlived or finding.rank is not None
-    if rule.role == "peer" and finding.weight != "weak" and last.rule.role == "teardown":
+        return confirms(finding) or is_echoed or finding.rank is not None or lines_after <= _OUTLIVED_LINES
+    if rule.role == "peer" and "Watchdog" in finding.message:  # it takes the process down
         return True
-    lines_after = stretch.end.line - finding.end.line
     if not end_tells or stretch.end.offset - finding.end.offset > _EPISODE_BYTES or rule.role == "teardown":
         return False
     if finding.weight == "weak":

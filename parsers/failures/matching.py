@@ -15,6 +15,7 @@ LAST_WORDS = Rule("last-words", "cause", (), "unknown", weight="weak")
 """Stands for any other line that calls itself an error."""
 
 _CACHED_LINES = 512  # an error that repeats is matched once
+_NOT_ASKED_FOR = ("benign", "progress")  # they come by the million, and matter only soon after an error
 _NO_SHAPE = str.maketrans("", "", "0123456789+- ")
 _TRACEBACK_PHRASES = (
     "traceback (most recent call last",
@@ -68,7 +69,9 @@ class Matcher:
         owned = [(phrase, index) for index, rule in enumerate(self._rules) for phrase in rule.contains]
         self._owners = [index for _, index in owned]
         self._phrases = AhoCorasick([phrase for phrase, _ in owned])
-        telling = {phrase for phrase, index in owned if self._rules[index].role != "benign"} | {*_TRACEBACK_PHRASES}
+        telling = {phrase for phrase, index in owned if self._rules[index].role not in _NOT_ASKED_FOR} | {
+            *_TRACEBACK_PHRASES
+        }
         self._shapes = AhoCorasick([phrase.translate(_NO_SHAPE) for phrase in telling])
         self.keywords = frozenset(map(keyword, telling)) | {*_GENERAL_KEYWORDS}
         self.match = lru_cache(_CACHED_LINES)(self._match)

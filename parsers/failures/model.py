@@ -49,7 +49,7 @@ class Errors:
     ranks: Mapping[int, Place] = field(default_factory=dict)  # each rank's latest error
     starts: tuple[Place, ...] = ()  # start-up lines that came after an error
     progress: Place | None = None  # the latest request served, or other work that is no training step
-    success: Place | None = None  # the latest report of a clean exit
+    success: Place | None = None  # the latest report of a clean exit, of tests passed or of a server ready
 
     @property
     def places(self) -> tuple[Place, ...]:

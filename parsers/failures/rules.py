@@ -7,7 +7,9 @@ from typing import Literal, TypeVar, get_args
 
 from benchtui.parsers.entries import Entry
 
-Role = Literal["cause", "verdict", "peer", "wrapper", "status", "stop", "teardown", "benign", "progress", "start"]
+Role = Literal[
+    "cause", "verdict", "peer", "wrapper", "status", "stop", "teardown", "benign", "progress", "success", "start"
+]
 """What a line is to the ranking. docs/triage.md explains each."""
 
 Weight = Literal["fatal", "likely", "weak"]

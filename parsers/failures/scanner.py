@@ -15,7 +15,7 @@ _MAX_CHARS = 2000  # of one line; the rest is not read
 _MAX_VOICES = 256
 _MAX_RANKS = 1 << 16
 _MAX_STARTS = 64
-_LISTEN_LINES = 40  # of other speakers, while one is in the middle of an error
+_LISTEN_LINES = 40  # after an error: its speaker may go on, or the job may show that it lives
 _NO_ERRORS = Errors()
 
 
@@ -47,26 +47,20 @@ class ErrorScanner:
             return self._listening > 0
         is_warning = line.text.find("WARNING ", 0, len(line.text) - len(text)) >= 0
         line = Line(line.number, line.offset, _shorten(text))
-        voice = self._voices.pop(speaker, None)
-        was_listening = voice is not None
-        voice = voice or Voice(self._file, speaker)
+        known = self._voices.pop(speaker, None)
+        voice = known or Voice(self._file, speaker)
         if is_warning:
             voice.excuse(line)
-        if not voice.take_structure(line, self._keep):
+        if not voice.take_repeat(line) and not voice.take_structure(line, self._keep):
             match = self._matcher.match(line.text)
-            self._note_course(match, line, was_listening)
+            self._note_course(match, line)
             voice.take_message(line, match, self._keep)
-        if voice.is_listening:
-            self._voices[speaker] = voice
-            self._listening = _LISTEN_LINES
-            if len(self._voices) > _MAX_VOICES:
-                self._retire(self._voices.pop(next(iter(self._voices))))
-        elif self._voices:
-            self._count_down()
-        else:
-            self._listening = 0
-        if was_listening or voice.is_listening:
+        if known or voice.is_listening:
             self._facts = None
+        if voice.is_listening:
+            self._listen_to(voice)
+        elif self._listening:
+            self._count_down()
         return self._listening > 0
 
     def fork(self) -> "ErrorScanner":
@@ -84,6 +78,12 @@ class ErrorScanner:
             self._facts = Errors(tuple(findings), ranks, self._starts, self._progress, self._success)
         return self._facts
 
+    def _listen_to(self, voice: Voice) -> None:
+        self._voices[voice.speaker] = voice
+        self._listening = _LISTEN_LINES
+        if len(self._voices) > _MAX_VOICES:
+            self._retire(self._voices.pop(next(iter(self._voices))))
+
     def _count_down(self) -> None:
         self._listening -= 1
         if not self._listening:
@@ -100,14 +100,14 @@ class ErrorScanner:
         if len(self._ranks) < _MAX_RANKS:
             self._ranks |= _reporters([finding])
 
-    def _note_course(self, match: Match | None, line: Line, in_error: bool) -> None:
-        """Progress and start-up lines matter only once there is an error for them to clear."""
-        if not match or match.rule.role not in ("progress", "start") or not (in_error or self._store or self._voices):
+    def _note_course(self, match: Match | None, line: Line) -> None:
+        """These lines matter only once there is an error for them to clear."""
+        if not match or match.rule.role not in ("progress", "success", "start") or not (self._listening or self._store):
             return
         place = Place(self._file, line.number, line.offset)
         if match.rule.role == "start":
             self._starts = (*self._starts[1 - _MAX_STARTS :], place)
-        elif match.rule.weight == "weak":
+        elif match.rule.role == "success":
             self._success = place
         else:
             self._progress = place

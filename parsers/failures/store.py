@@ -7,7 +7,7 @@ _LATEST_COPIES = 80  # a failure's copies, from the ranks of ten nodes
 _FIRST_KINDS = 32
 _LATEST_KINDS = 96
 _KIND_CHARS = 60
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+NO_DIGITS = str.maketrans("", "", "0123456789")
 
 Kind = tuple[str, str]
 
@@ -15,7 +15,7 @@ Kind = tuple[str, str]
 def kind_of(finding: Finding) -> Kind:
     """Findings of one kind differ only in their numbers, their speaker, or far into their message."""
     if finding.exception or finding.rule.cause == "unknown":
-        return finding.rule.name, finding.message[: 2 * _KIND_CHARS].translate(_NO_DIGITS)[:_KIND_CHARS]
+        return finding.rule.name, finding.message[: 2 * _KIND_CHARS].translate(NO_DIGITS)[:_KIND_CHARS]
     return finding.rule.name, ""
 
 

@@ -22,7 +22,7 @@ _LINK = re.compile(
     r"|The stack trace below excludes JAX"
 )
 _DEBRIS = re.compile(
-    r"\s|frame #|#\d+ |[-=*_~^\"]{3}|\[\d+\]:$|\[0x|[│╭╰]|\S+\(\S*\) ?\[0x|\S+ FAILED$|Failures:"
+    r"\s(?!iteration|\[\d{4}-)|frame #|#\d+ |[-=*_~^\"]{3}|\[\d+\]:$|\[0x|[│╭╰]|\S+\(\S*\) ?\[0x|\S+ FAILED$|Failures:"
     r"|Root Cause|\*\*\* |PC: @"
     r"|\[\S+\] (?:\[ ?\d+\]|\*\*\*)|\[[^]]*\] logging\.cc|(?:Current )?[Tt]hread 0x"
     r"|Extension modules|Stack trace|\[(?:New LWP|Thread|Inferior)"

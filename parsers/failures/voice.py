@@ -8,6 +8,7 @@ from benchtui.parsers.failures import tracebacks
 from benchtui.parsers.failures.matching import EXCEPTION, LAST_WORDS, Match, is_source_code
 from benchtui.parsers.failures.model import Finding, Frame
 from benchtui.parsers.failures.rules import Rule, Weight
+from benchtui.parsers.failures.store import NO_DIGITS
 from benchtui.parsers.failures.tracebacks import Raised
 from benchtui.parsers.lines import Line, Place
 from benchtui.parsers.prefixes import Speaker
@@ -19,6 +20,7 @@ _OUTER_FRAMES = 8
 _INNER_FRAMES = 32
 _MAX_CONTEXT = 6
 _MAX_STRAY_LINES = 30  # other output within a traceback, before it is given up
+_MAX_TRAIL_LINES = 500  # of source after a frame, or of native frames after an error
 _TAIL_LINES = 4  # after an error, in which its message or its chain may go on
 _NEAR_LINES = 3  # from an announcement to the traceback that it is about
 
@@ -56,6 +58,8 @@ class Voice:
     _linked: bool = False  # the open traceback continues the held error
     _ignored_until: int = -1  # the last line on which a traceback that Python ignored can begin
     _caught_until: int = -1  # the same, for one that the program says it will get over
+    _shape: str = ""  # of the line before
+    _held_shape: str = ""
     _warned: int = -1
     _patience: int = 0
     _notes: dict[str, str] = field(default_factory=dict)  # announced for the next error; replaced, never changed
@@ -67,6 +71,17 @@ class Voice:
     def excuse(self, line: Line) -> None:
         """Note that a prefix, since peeled, marked this line as a warning."""
         self._caught_until = self._warned = line.number
+
+    def take_repeat(self, line: Line) -> bool:
+        """Fold a line that differs from the one before only in its numbers: the short way through a flood."""
+        shape, self._shape = self._shape, line.text.translate(NO_DIGITS)
+        held = self.held
+        if shape != self._shape or held is None or shape != self._held_shape or self._start:
+            return False
+        if held.rule.role != "cause" or held.rank != self.speaker.rank:
+            return False
+        self.held = held._replace(end=self._place(line), repeats=held.repeats + 1)
+        return True
 
     def take_structure(self, line: Line, keep: Callable[[Finding], None]) -> bool:
         """Take a line if it is part of a traceback, short of the exception itself."""
@@ -81,7 +96,7 @@ class Voice:
             self._take_header(line)
         elif parsed := tracebacks.parse_frame(line):
             self._add_frame(line, *parsed, keep)
-        elif self._start and (text[self._margin :].startswith((" ", "│", "╰", "-", "^")) or is_source_code(text)):
+        elif self._start and self._is_source(line):
             self._add_source(line)
         else:
             return self._take_announcement(line)
@@ -91,7 +106,7 @@ class Voice:
     def take_message(self, line: Line, match: Match | None, keep: Callable[[Finding], None]) -> None:
         """Take any other line: an exception, a line that a rule knows, or plain output."""
         raised = tracebacks.parse_exception(line.text, self._margin if self._start else None)
-        if match and match.rule.role in ("benign", "progress", "start"):
+        if match and match.rule.role in ("benign", "progress", "success", "start"):
             match = None
             raised = raised if self._start and raised and raised.leads else None
         if raised and not is_source_code(line.text):
@@ -138,6 +153,11 @@ class Voice:
             self._frames = self._frames[:drop] + self._frames[drop + 1 :]
         self._frames, self._margin = (*self._frames, frame), margin
 
+    def _is_source(self, line: Line) -> bool:
+        latest = self._frames[-1].printed.number if self._frames else self._start.line if self._start else 0
+        is_indented = line.text[self._margin :].startswith((" ", "│", "╰", "-", "^"))
+        return (is_indented or is_source_code(line.text)) and line.number - latest <= _MAX_TRAIL_LINES
+
     def _add_source(self, line: Line) -> None:
         body = line.text[self._margin :]
         if self._frames and self._frames[-1].printed.offset == self._last.offset and body.startswith("   "):
@@ -156,7 +176,8 @@ class Voice:
         return True
 
     def _take_plain(self, line: Line, keep: Callable[[Finding], None]) -> None:
-        is_debris = tracebacks.is_debris(line.text)
+        is_near = self.held is not None and line.number - self.held.place.line <= _MAX_TRAIL_LINES
+        is_debris = is_near and tracebacks.is_debris(line.text)
         if _TRIES_AGAIN.search(line.text):
             self._take_retry(line)
         if (held := self.held) and not self._start:
@@ -167,7 +188,7 @@ class Voice:
                     context=(*held.context, line) if is_message else held.context,
                     end=self._place(line) if is_debris else held.end,
                 )
-        self._patience = max(self._patience, _TAIL_LINES) if is_debris and self.held else self._patience - 1
+        self._patience = max(self._patience, _TAIL_LINES) if is_debris else self._patience - 1
         if self._patience <= 0:
             for finding in self.unfinished():
                 keep(finding)
@@ -194,7 +215,7 @@ class Voice:
             finding = held._replace(end=finding.end, repeats=held.repeats + 1)
         elif held:
             keep(held)
-        self.held = finding
+        self.held, self._held_shape = finding, self._shape
         self._patience = max(self._patience, _TAIL_LINES) if self._start and not finding.exception else _TAIL_LINES
 
     def _finding(self, line: Line, match: Match) -> Finding:

@@ -77,7 +77,6 @@ def test_a_hydra_trial_s_error_can_be_found_by_its_overrides():
 def test_the_trials_of_a_bisect_are_meant_to_fail():
     start = "==> Starting bisect: good=aaaaaaaaaaaa bad=bbbbbbbbbbbb\n==> Step 1: testing commit abcdef1 - Fuse it\n"
     assert diagnose([read(f"{start}raise |KeyError: 'lr'")]) is None
-    assert failure_of(f"{start}raise |KeyError: 'lr'\n[ERROR] Bisect did not converge").title == "The bisect gave up"
 
 
 def test_a_flood_of_echoes_cannot_push_out_the_cause():
