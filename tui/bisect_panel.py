@@ -15,8 +15,8 @@ from benchtui.tui.text import fit, plain
 from benchtui.wording import number, plural
 
 _VERDICTS = {"good": ("✓ good", "good"), "bad": ("✗ bad", "bad"), "skip": ("– skip", "warn")}
-_LABEL_WIDTH = 9
-_VERDICT_WIDTH = 10
+_LABEL_WIDTH = 10
+_VERDICT_WIDTH = 11
 _BAR_WIDTH = 16
 _WIDE = 110  # from here there is room for the whole bar
 _LINES_FOR_DETAILS = 4  # beyond which the link and the command are shown too
@@ -33,7 +33,8 @@ class BisectPanel(Painted):
     def paint(self, look: Look, width: int, height: int) -> list[Text]:
         if self._run is None or self._run.bisect is None:
             return []
-        lines = bisect_lines(self._run.bisect, self._run.status == "running", width - 2, height)
+        going = self._run.status == "running" and not self._run.bisect.interrupted
+        lines = bisect_lines(self._run.bisect, going, width - 2, height)
         return [Text.assemble(" ", fit(line, width - 2)) for line in lines]
 
 

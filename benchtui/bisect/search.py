@@ -27,7 +27,7 @@ class Searcher:
         self._folder = folder
         self._console = Console(folder.log)
         self._baseline = job.baseline
-        self._measured = ""  # the one figure shown for every trial, so that they can be compared
+        self._measured = ""  # the figure shown for each trial, unless another one fails
         self.search = Search(command, job.group, job.good, job.bad)
 
     def run(self) -> Search:
@@ -121,7 +121,7 @@ class Searcher:
             stem = f"{self._folder.trials_folder(self._command)}/{name}-{trial.commit[:SHORT_HASH]}"
             outcome = self._trials.attempt(self._command, trial.commit, stem, self._baseline)
             self._folder.remember(self._command, trial.commit, outcome)
-        measure = outcome.measures.get(self._measured)
+        measure = outcome.measures.get(outcome.fault) or outcome.measures.get(self._measured)
         return replace(trial, verdict=outcome.verdict, measure=measure, note=outcome.note, log=outcome.log), outcome
 
     def _record(self, trial: Trial) -> None:

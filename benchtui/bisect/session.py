@@ -12,6 +12,7 @@ from benchtui.bisect.search import Searcher
 from benchtui.bisect.summary import summary_markdown
 from benchtui.bisect.trials import Trials
 from benchtui.bisect.worktree import Worktree, remove_worktree, temporary_worktree
+from benchtui.parsers.bisect.console import INTERRUPTED
 from benchtui.parsers.bisect.model import Problem, Search
 
 
@@ -34,7 +35,7 @@ def run_job(job: Job) -> list[Search]:
                 folder.save()
                 searches = _search_all(job, worktree, folder, console)
         except KeyboardInterrupt:
-            console.say("[WARN] Interrupted; run the same command again to resume")
+            console.say(INTERRUPTED)
             raise
         console.end_batch(searches)
         return searches

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchtui.check.loss import check_loss
+from benchtui.check.loss import check_finite, check_loss
 from benchtui.check.model import Baseline, Finding, Margins, Report
 from benchtui.check.reference import LOSS_NAMES, file_name, has_training, series_named
 from benchtui.check.resources import check_length, check_memory, check_throughput
@@ -29,15 +29,16 @@ def check(runs: Sequence[Run], baseline: Baseline, margins: Margins, going: bool
 
 
 def _check_training(run: Run, baseline: Baseline, margins: Margins, going: bool) -> list[Finding]:
-    findings = []
-    if baseline.loss and "loss" not in margins.ignored:
+    heeds_loss = "loss" not in margins.ignored
+    findings = check_finite(series_named(run, *LOSS_NAMES)) if heeds_loss else []
+    if baseline.loss and heeds_loss:
         # The old script stored any of these as "lm loss", and did not say which.
         names = LOSS_NAMES if baseline.loss.steps is None else (baseline.loss.name,)
         findings += check_loss(baseline.loss, series_named(run, *names), margins.loss, going)
     if baseline.throughput and "throughput" not in margins.ignored:
         speed = series_named(run, baseline.throughput.name)
         findings.append(check_throughput(baseline.throughput, speed, margins, going))
-        if not going and not baseline.loss:
+        if not going and not (baseline.loss and heeds_loss):
             findings += check_length(baseline.throughput, speed)
     if "memory" not in margins.ignored:
         findings += check_memory(baseline, run, margins.memory, going)

@@ -22,17 +22,16 @@ def check_loss(baseline: Curve, series: Series | None, margin: float, going: boo
         return [Finding("loss", "loss", "pending" if going else "missing", "the run prints no loss")]
     aligned = _align(baseline, series, going)
     findings = [_compare(aligned, series, margin)] if len(aligned.indices) else []
-    findings += _missing(baseline, aligned, series)
-    if not (finite := np.isfinite(series.values)).all():
-        index = int(finite.argmin())
-        sentence = f"loss is {'NaN' if np.isnan(series.values[index]) else 'infinite'} at {_where(series, index)}"
-        findings.insert(
-            0,
-            Finding(
-                "loss", "finite loss", "fail", sentence, value=float(series.values[index]), step=series.step(index)
-            ),
-        )
-    return findings
+    return findings + _missing(baseline, aligned, series)
+
+
+def check_finite(series: Series | None) -> list[Finding]:
+    if series is None or (finite := np.isfinite(series.values)).all():
+        return []
+    index = int(finite.argmin())
+    value = float(series.values[index])
+    sentence = f"loss is {'NaN' if np.isnan(value) else 'infinite'} at {_where(series, index)}"
+    return [Finding("loss", "finite loss", "fail", sentence, value=value, step=series.step(index))]
 
 
 def _align(baseline: Curve, series: Series, going: bool) -> _Aligned:

@@ -7,6 +7,7 @@ from functools import cache
 
 from benchtui.parsers.bisect.model import VERDICTS, End, Measure, Problem, Search, Trial
 
+INTERRUPTED = "[WARN] Interrupted; run the same command again to resume"
 HASH = r"(?P<commit>[0-9a-f]{7,64})"
 MEASURE = r"(?P<value>[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan))(?: |(?=%))(?P<unit>.+?)"
 _WHICH = r"(?:Step (?P<step>\d{1,9})|(?P<end>Good|Bad) end)"

@@ -19,6 +19,7 @@ def merge(parts: Sequence[Bisect]) -> Bisect:
         distinct(searches),
         OWN_PRODUCER if OWN_PRODUCER in producers else min(producers, default=Bisect.producer),
         max((part.planned for part in parts), default=0),
+        any(part.interrupted for part in parts),
     )
 
 

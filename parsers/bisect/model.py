@@ -126,6 +126,7 @@ class Bisect:
     searches: tuple[Search, ...] = ()
     producer: str = "vllm-ascend-bisect"
     planned: int = 0  # the searches announced by a batch
+    interrupted: bool = False  # its console says that it has stopped, and can be resumed
 
     @property
     def finished(self) -> bool:

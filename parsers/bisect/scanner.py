@@ -15,10 +15,10 @@ _NOT_IN_A_SHAPE = str.maketrans("", "", "0123456789+- ")
 _KEYWORDS = (
     *("bisect", ": testing ", ": commit ", "first bad commit", "test command:", "commits in range:", "candidate:"),
     *("good end measured", ", skipping", "[pass] ", "[fail] ", "[skip] ", " check] ", "subject:", "[info] link:"),
-    *("total timeout", "good commit", "bad commit", "no commits found", "[info] caveat:"),
+    *("total timeout", "good commit", "bad commit", "no commits found", "[info] caveat:", "[warn] interrupted"),
 )
 _WANTED = (
-    r"==>|===Round|##BisectResult|\[(?:PASS|FAIL|SKIP|ERROR|goodcheck|badcheck)\]|\[WARN\].*,skipping$|Subject:"
+    r"==>|===Round|##BisectResult|\[(?:PASS|FAIL|SKIP|ERROR|goodcheck|badcheck)\]|\[WARN\](?:.*,skipping$|Interrupted)|Subject:"
     r"|\[INFO\](?:(?:Step|Goodend|Badend):commit|Testcommand:|Commitsinrange:|Candidate:|Caveat:|Link:|Thegoodend)"
     r"|isthefirstbadcommit|FIRSTBADCOMMIT:"
 )
@@ -36,6 +36,7 @@ class BisectScanner:
         self._announced = Search()  # the command and the range, which precede the start
         self._producer = Bisect.producer
         self._planned = 0
+        self._interrupted = False
         self._report_lines_left = 0
         self._section = ""
         self._fence = ""
@@ -50,7 +51,7 @@ class BisectScanner:
     def facts(self) -> Bisect | None:
         if self._search is None:
             return None
-        return Bisect(distinct((*self._earlier, self._search)), self._producer, self._planned)
+        return Bisect(distinct((*self._earlier, self._search)), self._producer, self._planned, self._interrupted)
 
     def feed(self, line: Line) -> bool:
         text = peel(line.text).text.rstrip()
@@ -106,7 +107,9 @@ class BisectScanner:
         elif found := re.match(r"==> Batch bisect: (\d{1,9}) ", text):
             self._planned = int(found[1])
         elif text == "==> benchtui bisect":
-            self._producer, self._planned = OWN_PRODUCER, 0
+            self._producer, self._planned, self._interrupted = OWN_PRODUCER, 0, False
+        elif text == console.INTERRUPTED:
+            self._interrupted = True
         elif found := re.match(r"==> Starting bisect: good=([0-9a-f]+) bad=([0-9a-f]+)", text):
             self._begin(replace(self._announced, good=found[1], bad=found[2]), again=self._producer == OWN_PRODUCER)
             self._announced = Search()

@@ -9,6 +9,8 @@ import psutil
 import pytest
 from regressions.samples import History, git, write
 
+from benchtui.runs.monitor import read_runs
+
 ARGUMENTS = "bisect", "run", "--repo", "repo", "--good", "c0", "--bad", "c8", "--out", "out", "--", "sh", "job.sh"
 
 
@@ -50,6 +52,8 @@ def assert_resumes(benchtui, history, tmp_path):
     assert benchtui(*ARGUMENTS).out.startswith(history["c5"])
     assert Path("tried").read_text().split() == ["c0", "c8", "c4", "c6", "c6", "c5"]
     assert json.loads(Path("out/bisect_result.json").read_text())["total_steps"] == 3
+    (run,) = read_runs(["out"])
+    assert (run.status, run.step, run.bisect.interrupted) == ("finished", 3, False)
     assert len(git("repo", "worktree", "list").splitlines()) == 1
     assert not any((tmp_path / "TMPDIR").iterdir())
 
@@ -62,6 +66,7 @@ def test_an_interruption_stops_the_children_cleans_up_and_resumes(benchtui, hist
     assert "run the same command again to resume" in bisect.communicate(timeout=30)[1]
     assert bisect.returncode == 130
     assert has_ended(worker)
+    assert read_runs(["out"])[0].bisect.interrupted
     assert len(git("repo", "worktree", "list").splitlines()) == 1
     assert_resumes(benchtui, history, tmp_path)
 

@@ -93,6 +93,12 @@ def test_what_always_fails(check, baseline, log, words):
     assert words in failed["sentence"]
 
 
+def test_a_baseline_with_no_loss_still_catches_a_nan_and_a_short_run(check):
+    write("base.json", json.dumps({"throughput": [300] * 20}))
+    assert check(megatron_log(loss=lambda step: math.nan if step == 4 else 1), "base.json")[0]["value"] == "nan"
+    assert check(megatron_log(steps=15), "base.json")[0]["subject"] == "steps"
+
+
 def test_the_warm_up_is_at_most_half_of_the_points(check):
     write("base.log", megatron_log(steps=2, total=2))
     assert check(megatron_log(steps=2, total=2, speed=lambda step: step - 1), "base.log") == []
@@ -220,4 +226,7 @@ def test_text_and_markdown_say_what_differs(benchtui):
 )
 def test_a_live_run_is_judged_on_what_it_has_reached(baseline, log, status, passed, words):
     (run,) = read_runs([str(write("new.log", log))])
-    assert verdict(replace(run, status=status), load_baseline(str(baseline)))[:2] == (passed, words)
+    assert verdict(replace(run, status=status, alive=status == "running"), load_baseline(str(baseline)))[:2] == (
+        passed,
+        words,
+    )
