@@ -1,6 +1,5 @@
 """Chooses the rows of a block that the log pane shows."""
 
-import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ from benchtui.parsers.series import Ints, Mask
 from benchtui.parsers.text import decode
 
 PREFIX_BYTES = 200
-_BAR = re.compile(rb"\d%\|[^|\r\n]{0,1000}\| *[\d.]+\w?/([\d.]+)")
+_BAR = re.compile(rb"(?:\d%)?\|[^|\r\n]{0,1000}\| *(?P<done>[\d.]+\w?)/(?P<total>[\d.]+\w?|\?) \[|\dit \[")
+_BAR_SIGNS = (b"%|", b"it/s", b"s/it")
 _BLANK = re.compile(rb"(?:\s|\x1b\[[\d;?]*[A-Za-z])*")
 _NOT_A_TITLE = b"0123456789. \r"
 _NAMED_RANK = re.compile(r"\[rank[ :=_-]{0,2}(\d{1,9})\]", re.I)
@@ -55,7 +55,7 @@ class Sieve:
             _drop_metrics(block, keep, self.metrics)
         if self.speaker:
             _drop_others(block, keep, self.speaker)
-        if not self.metrics and b"%|" in block.data:
+        if not self.metrics and any(sign in block.data for sign in _BAR_SIGNS):
             _drop_redraws(block, keep)
         return np.flatnonzero(keep)
 
@@ -115,23 +115,25 @@ def _drop_metrics(block: Block, keep: Mask, metrics: MetricLines) -> None:
     keep &= block.starts < metrics.size
     for index in np.flatnonzero(keep).tolist():
         start, stop = last_redraws[index] - block.base, block.stops[index] - block.base
-        keep[index] = not (_BLANK.fullmatch(block.data, start, stop) or _is_only_a_bar(block.data[start:stop]))
+        keep[index] = not (_BLANK.fullmatch(block.data, start, stop) or _bar(block.data[start:stop]))
     keep[block.rows_at(_within(block, metrics.errors))] = True
 
 
-def _is_only_a_bar(text: bytes) -> bool:
-    return b"%|" in text and text.rstrip().removesuffix(b"\x1b[A").endswith(b"]")
+def _bar(text: bytes) -> re.Match[bytes] | None:
+    """Find a bar, unless something else was printed after it."""
+    return _BAR.search(text) if text.rstrip().removesuffix(b"\x1b[A").endswith(b"]") else None
 
 
 def _drop_redraws(block: Block, keep: Mask) -> None:
     """Keep the last of the redraws that a container or a nested bar has put on lines of their own."""
-    bars: list[tuple[int, bytes]] = []
+    previous: tuple[int, bytes] | None = None
     for index in np.flatnonzero(keep).tolist():
         last = block.row(index).rstrip().rpartition(b"\r")[2]
-        if _is_only_a_bar(last) and (bar := _BAR.search(last)):
-            bars.append((index, last[: bar.start()].translate(None, _NOT_A_TITLE) + bar[1] + b"!" * (b"100%|" in last)))
+        if bar := _bar(last):
+            title = last[: bar.start()].translate(None, _NOT_A_TITLE) + (bar["total"] or b"")
+            if previous and previous[1] == title:
+                keep[previous[0] : index] = False
+            is_full = bar["total"] and bar["done"] == bar["total"]  # an epoch's last word stays
+            previous = None if is_full else (index, title)
         elif not _BLANK.fullmatch(last):
-            bars.append((index, b""))
-    for (index, title), (following, next_title) in itertools.pairwise(bars):
-        if title and title == next_title.removesuffix(b"!"):  # a full bar is an epoch's last word, and stays
-            keep[index:following] = False
+            previous = None

@@ -121,7 +121,8 @@ class Comparison:
                 steps.append(None)
                 continue
             so_far = series.take(slice(index + 1))
-            values.append(so_far.last if measure == "value" else so_far.mean if measure == "mean" else so_far.best)
+            value = float(series.values[index])
+            values.append(value if measure == "value" else so_far.mean if measure == "mean" else so_far.best)
             step = series.step(index)
             steps.append(step if measure == "value" and (x is None or (axis == STEP and step != x)) else None)
         return Figures(

@@ -46,5 +46,5 @@ def marker_of(curve: Curve, glyphs: Symbols) -> str:
 
 
 def _value(curve: Curve, cursor: float | None) -> str:
-    index = len(curve.y) - 1 if cursor is None else index_at(curve, cursor)
-    return "-" if index is None or index < 0 else wording.number(float(curve.y[index]))
+    index = curve.latest if cursor is None else index_at(curve, cursor)
+    return "-" if index is None or not len(curve.y) else wording.number(float(curve.y[index]))

@@ -21,6 +21,7 @@ class Curve:
     colour: int | Literal["speed"] = 0
     marker: str = ""  # one character, stamped along the line so that colour need not tell curves apart
     until: float = math.inf  # beyond this x it has no value; otherwise its last one still stands
+    latest: int = -1  # the point printed last: not the last in x, if the run went back to a checkpoint
 
     @property
     def ink(self) -> str:

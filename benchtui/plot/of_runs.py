@@ -37,7 +37,7 @@ def all_series(run: Run) -> Mapping[str, Series]:
 
 
 def _is_constant(series: Series) -> bool:
-    return bool(series.values[0] == series.values[len(series) // 2] == series.last == series.min == series.max)
+    return bool(series.values[0] == series.values[len(series) // 2] == series.values[-1] == series.min == series.max)
 
 
 def chart_groups(run: Run) -> dict[str, list[Series]]:
@@ -98,7 +98,8 @@ class RunPlots:
         if name not in self.series or self.axis_of(name, by_time=axis == TIME) != axis:
             return None
         if (name, axis) not in self._curves:
-            self._curves[name, axis] = Curve(name, self._x(self.series[name], axis), self.series[name].values)
+            series = self.series[name]
+            self._curves[name, axis] = Curve(name, self._x(series, axis), series.values)
         return self._curves[name, axis]
 
     def _x(self, series: Series, axis: str) -> Ints | Floats:
@@ -128,7 +129,12 @@ class RunPlots:
             axis = self.axis_of(title, by_time=all(self.axis_of(name, by_time=by_time) == TIME for name in names))
             is_speed = self.run.throughput is not None and title == self.run.throughput.name
             curves = tuple(
-                replace(curve, colour=number or ("speed" if is_speed else 0), marker=_TWIN_MARKERS[number])
+                replace(
+                    curve,
+                    colour=number or ("speed" if is_speed else 0),
+                    marker=_TWIN_MARKERS[number],
+                    latest=self.series[curve.label].latest,
+                )
                 for number, curve in enumerate(filter(None, (self.curve(name, axis) for name in names)))
             )
             span = self.span(axis) or span_of(curves)

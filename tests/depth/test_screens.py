@@ -8,7 +8,8 @@ from depth.opening import lands_on, opened
 from depth.written_runs import trained
 from golden import assert_golden
 
-from benchtui.runs.model import Run, Snapshot
+from benchtui.box.model import Job, Process
+from benchtui.runs.model import Attempt, Run, Snapshot
 
 SCREENS = Path(__file__).with_name("screens")
 
@@ -74,6 +75,28 @@ async def test_the_timeline_leads_to_the_log(runs) -> None:
     async with opened(runs[0]) as stage:
         await stage.press("3", "G", "k", "enter")
         await lands_on(stage, "│ saved ckpt-800")
+
+
+async def test_facts_tell_of_the_process_the_job_and_the_attempts(runs) -> None:
+    run = replace(
+        runs[1],
+        process=Process(4321, "python train.py --lr [6e-4]", 0.0, count=9, cpu_percent=790, memory_bytes=3 << 30),
+        job=Job("77_3", "sweep", "RUNNING", "gpu[01-02]", limit_s=7200),
+        attempts=(Attempt(runs[0].files, 1, 1000, runs[0].failure, 200), Attempt(runs[1].files, 801, 900, None, 0)),
+        notes=("12 bytes were not UTF-8",),
+    )
+    async with opened(run, size=(100, 60)) as stage:
+        await stage.press("3")
+        await stage.sees("command   python train.py --lr [6e-4]")
+        shown = " ".join(stage.text.split())
+        for fact in (
+            "pid 4321, with 8 more under it",
+            "CPU 790% of a core memory 3.00 GiB",
+            "job 77_3 sweep state RUNNING nodes gpu[01-02] limit 2h 0m",
+            "1 1–1,000 200 steps ✗ gpu-oom",
+            "note 12 bytes were not UTF-8",
+        ):
+            assert fact in shown
 
 
 async def test_a_run_shows_that_it_is_loading_and_outlives_its_files(runs) -> None:

@@ -15,7 +15,7 @@ from benchtui.runs.model import Run
 from benchtui.tui.charts.board_view import BoardView
 from benchtui.tui.look import Look
 from benchtui.tui.run.tabbed import FilteredPane
-from benchtui.tui.status import WARNING
+from benchtui.tui.status import WARNING, badge
 from benchtui.tui.text import fit, plain, spread
 from benchtui.tui.throttle import Throttle
 
@@ -73,7 +73,8 @@ class RunCharts(BoardView):
         place = self.plots.place(self.board.plot, x)
         if place:
             text = line_at(self.plots.run.texts[place.file], place.offset)
-            lines.append(Text.assemble((f"{place.line:,}", "muted"), (" │ ", "faint"), (text, "muted")))
+            number = f"{place.line} " if self.plots.run.loading is None else ""  # a preview cannot count lines
+            lines.append(Text.assemble((number, "muted"), ("│ ", "faint"), (text, "muted")))
         return [Text.assemble(" ", fit(line, width - 2)) for line in lines]
 
 
@@ -106,6 +107,8 @@ def _trouble(run: Run, width: int) -> list[Text]:
     if run.failure:
         hint = Text.assemble("  ", ("e", "key"), (" show in log ", "muted"))
         return [spread(plain(f" ✗ {run.failure.headline}", "bold bad"), hint, width)]
+    if run.status == "stalled" and run.remarks:
+        return [fit(plain(f" {badge(run).glyph} {run.remarks[0]}", "warn"), width)]
     if run.warnings:
         hint = Text.assemble("  ", ("n", "key"), (" next event ", "muted"))
         return [spread(plain(f" {WARNING} {run.warnings[-1].message}", "warn"), hint, width)]

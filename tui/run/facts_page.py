@@ -1,5 +1,6 @@
 """The Facts tab: a page of sections, in two columns where there is room."""
 
+import time
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import ClassVar
@@ -20,6 +21,7 @@ from benchtui.tui.throttle import Throttle
 TWO_COLUMNS_WIDTH = 160
 INDENT = 2
 WHEEL_LINES = 3
+AGEING_S = 20
 
 
 class FactsPage(Painted, can_focus=True):
@@ -40,6 +42,7 @@ class FactsPage(Painted, can_focus=True):
         self._run = self._newest = run
         self._catch_up = Throttle(self, REDRAW_PAUSE_S, self._take_newest)
         self._laid_for: object = None
+        self._laid_at = 0.0
         self._columns: list[list[Entry]] = []
         self._stops: list[tuple[int, int]] = []  # the column and line of each entry that the cursor can be on
         self._index = self._top = 0
@@ -49,6 +52,12 @@ class FactsPage(Painted, can_focus=True):
             self._newest = run
             self._catch_up()
 
+    def tick(self) -> None:
+        """Ages move on even when the run does not."""
+        if time.monotonic() > self._laid_at + AGEING_S:
+            self._laid_for = None
+            self.repaint()
+
     def _take_newest(self) -> None:
         self._run = self._newest
         self.repaint()
@@ -57,7 +66,7 @@ class FactsPage(Painted, can_focus=True):
         count = 2 if width >= TWO_COLUMNS_WIDTH else 1
         each = (width - 1) // count
         if self._laid_for != (self._run, look, width):
-            self._laid_for = self._run, look, width
+            self._laid_for, self._laid_at = (self._run, look, width), time.monotonic()
             self._lay_out(_split(sections(self._run, look, max(10, each - INDENT - 1)), count), each - 1)
         self._index = max(0, min(self._index, len(self._stops) - 1))
         cursor = self._stops[self._index]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,16 +15,18 @@ from benchtui.parsers.series import Series
 from benchtui.plot.of_runs import all_series
 from benchtui.plot.sparkline import sparkline
 from benchtui.runs.model import Run
-from benchtui.tui.error_panel import failure_lines
+from benchtui.tui.bisect_panel import bisect_lines
+from benchtui.tui.error_panel import trouble_lines
 from benchtui.tui.look import Look
-from benchtui.tui.runs import cells
-from benchtui.tui.status import WARNING, status_text
-from benchtui.tui.text import fit, home_relative, plain, shorten
+from benchtui.tui.run.facts_about import about_job, about_process, about_run
+from benchtui.tui.status import WARNING
+from benchtui.tui.text import fit, plain, shorten
 
 MOST_MOMENTS = 300
 MOST_FAILURE_LINES = 30
 MOST_TREND = 48
 MIN_TREND = 6
+LABEL_WIDTH = 10
 _MIB_PER_GIB = 1024
 _MOMENT_LOOKS = {
     "checkpoint": ("◆", "good", "muted"),
@@ -46,12 +49,18 @@ class Section(NamedTuple):
     entries: Sequence[Entry]
 
 
+Maker = Callable[[Run, Look, int], Iterator[Entry]]
+
+
 def sections(run: Run, look: Look, width: int) -> list[Section]:
-    makers: dict[str, Callable[[Run, Look, int], Iterator[Entry]]] = {
+    makers: dict[str, Maker] = {
         "Failure": _failure,
+        "Bisect": _bisect,
         "Metrics": _metrics,
         "Results": _results,
-        "Run": _about,
+        "Run": _listing(about_run),
+        "Process": _listing(about_process),
+        "Slurm job": _listing(about_job),
         "Memory by rank": _memory,
         "Attempts": _attempts,
         "Timeline": _timeline,
@@ -70,7 +79,7 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[Text]], left: Sequenc
 def _failure(run: Run, look: Look, width: int) -> Iterator[Entry]:
     if run.failure:
         places = {str(item.place.line): item.place for item in run.failure.evidence if item.place}
-        for line in failure_lines(look, run.failure, width, MOST_FAILURE_LINES, run.settled):
+        for line in trouble_lines(look, replace(run, warnings=()), width, MOST_FAILURE_LINES):
             yield Entry(line, places.get(line.plain.lstrip().partition(" ")[0], run.failure.place))
 
 
@@ -95,7 +104,7 @@ def _metrics(run: Run, look: Look, width: int) -> Iterator[Entry]:
     for line, series, best in zip(lines, metrics, bests, strict=True):
         if room >= MIN_TREND and len(series) > 1:
             line.append(f"  {sparkline(series.values, room)}", "speed" if series is run.throughput else "loss")
-        yield Entry(line, point_place(run, series, len(series) - 1 if best is None else best))
+        yield Entry(line, point_place(run, series, series.latest if best is None else best))
 
 
 def _metric_row(series: Series, best: int | None, name_width: int) -> list[Text]:
@@ -127,32 +136,19 @@ def _results(run: Run, look: Look, width: int) -> Iterator[Entry]:
         yield from map(Entry, lines, (result.place for result in run.results))
 
 
-def _about(run: Run, look: Look, width: int) -> Iterator[Entry]:
-    facts = [(label, text) for label, text in _about_pairs(run) if text]
-    indent = max(len(label) for label, _ in facts) + 2
-    for label, text in facts:
-        yield from map(Entry, look.wrap(Text.assemble((label.ljust(indent), "muted"), text), width, indent))
+def _bisect(run: Run, look: Look, width: int) -> Iterator[Entry]:
+    if run.bisect:
+        yield from map(Entry, bisect_lines(run.bisect, run.status == "running", width, MOST_MOMENTS))
 
 
-def _about_pairs(run: Run) -> Iterator[tuple[str, Text]]:
-    training = run.training
-    yield "status", status_text(run)
-    yield "producer", plain(run.producer or "")
-    yield "step" if run.kind == "training" else "done", cells.step(run)
-    if training.epoch is not None:
-        yield "epoch", Text(f"{training.epoch:g}" + (f"/{training.epochs:,}" if training.epochs else ""))
-    if training.step_seconds:
-        yield "pace", Text(f"{wording.number(training.step_seconds)} s a step")
-    yield "ETA", Text(wording.duration(run.eta_s))
-    yield "updated", cells.updated(run)
-    for number, file in enumerate(run.files):
-        facts = next((facts for facts in run.facts if facts.file == file), None)
-        about = "" if facts is None else wording.plural(facts.lines, "line") if file in run.texts else facts.format
-        label = "" if number else "files" if len(run.files) > 1 else "file"
-        name = short_names(run.files)[file] if number else home_relative(file)
-        yield label, Text.assemble(plain(name), (f"  {about}", "muted"))
-    for note in run.notes:
-        yield "note", plain(note, "warn")
+def _listing(pairs: Callable[[Run], Iterator[tuple[str, Text]]]) -> Maker:
+    def make(run: Run, look: Look, width: int) -> Iterator[Entry]:
+        for label, text in pairs(run):
+            if text:
+                line = Text.assemble((label.ljust(LABEL_WIDTH), "muted"), text)
+                yield from map(Entry, look.wrap(line, width, LABEL_WIDTH))
+
+    return make
 
 
 def _memory(run: Run, look: Look, width: int) -> Iterator[Entry]:

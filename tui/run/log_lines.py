@@ -1,7 +1,6 @@
 """Draws the rows of a log, and the line that says where they are."""
 
 from functools import lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
 from rich.ansi import AnsiDecoder
@@ -60,15 +59,19 @@ def _legible(style: Style) -> Style:
 @lru_cache(512)
 def _cuts(text: str, left: int, room: int, wrap: bool) -> tuple[int, ...]:
     """Return the index at which each screen line of a row begins, and that at which the last one ends."""
-    if text.isascii():
-        start = min(left, len(text))
-        return (
-            *(range(start, max(start + 1, len(text)), room) if wrap else [start]),
-            len(text) if wrap else start + room,
-        )
-    start = len(chop_cells(text[: 2 * left + 2], left)[0]) if left else 0
-    pieces = chop_cells(text[start:], room) if wrap else chop_cells(text[start : start + 2 * room], room)[:1]
-    return tuple(accumulate(map(len, pieces or [""]), initial=start))
+    cuts = [_fitting(text, 0, left)]
+    while True:
+        start = cuts[-1]
+        stop = start + max(1, _fitting(text, start, room))
+        if not wrap or stop >= len(text):
+            return (*cuts, stop)
+        cuts.append(text.rfind(" ", max(start + 1, stop - room // 3), stop) + 1 or stop)
+
+
+def _fitting(text: str, start: int, cells: int) -> int:
+    """Return how many characters from `start` fit in so many cells."""
+    part = text[start : start + cells]
+    return len(part) if part.isascii() or not part else len(chop_cells(text[start : start + 2 * cells], cells)[0])
 
 
 def row_height(row: Row, layout: Layout) -> int:

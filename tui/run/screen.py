@@ -54,15 +54,17 @@ class RunScreen(TabbedScreen):
             self.run, self.is_gone = found or self.run, found is None
             self.refresh_view()
 
+    def tick(self) -> None:
+        if self.tab == FACTS:
+            self.facts.tick()
+
     def heading(self) -> tuple[str, Sequence[Text]]:
         run = self.run
         state = Text("no longer found", "warn") if self.is_gone else status_text(run)
         notes = [
             Text(f"loading {run.loading:.0%}", "accent") if run.loading is not None else Text(),
             state,
-            Text.assemble(("step ", "muted") if run.kind == "training" else "", cells.step(run))
-            if run.step
-            else Text(),
+            Text.assemble(("step " * (run.kind == "training" and run.step is not None), "muted"), cells.step(run)),
             Text.assemble(("ETA ", "muted"), wording.duration(run.eta_s)) if run.eta_s else Text(),
             Text(wording.throughput(run.throughput)) if run.throughput else Text(),
         ]

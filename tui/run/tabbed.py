@@ -92,7 +92,7 @@ class TitleBar(Painted):
         line = Text.assemble(" ", plain(shorten(name, max(MIN_NAME, min(room - 2, width // 3))), "strong"), " ")
         for title, tab in tabs.items():
             self._spans[title] = range(line.cell_len, line.append_text(tab).cell_len)
-        while (right := Text(gap).join(notes).append(" ")).cell_len + line.cell_len > width and notes:
+        while (right := Text(gap).join(notes).append(" ")).cell_len + line.cell_len >= width and notes:
             notes = notes[:-1]
         return [spread(line, right, width)]
 
