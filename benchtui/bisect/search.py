@@ -68,9 +68,12 @@ class Searcher:
         self._refuse(f"the {end} end {commit} {state}: {self._explanation(end, outcome)}", outcome)
 
     def _explanation(self, end: End, outcome: Outcome) -> str:
+        if end == "bad" and outcome.note.startswith("timed out"):
+            return f"{outcome.note}; if hanging is the fault, add --timeout-is-bad"
+        if outcome.verdict == "bad" and outcome.note.startswith("exit") and not self._job.run_in:
+            return f"{outcome.note} (it ran in a worktree that holds only committed files)"
         if outcome.verdict != "good":
-            hangs = end == "bad" and outcome.note.startswith("timed out")
-            return outcome.note + ("; if hanging is the fault, add --timeout-is-bad" if hangs else "")
+            return outcome.note
         if self._baseline:
             return "the command exited 0, and its output is within the margins"
         return "the command exited 0; to find a slowdown or a drift, add --against-good or --baseline"

@@ -99,12 +99,12 @@ class Trials:
 
     def _judge_output(self, log: str, baseline: Baseline | None) -> Outcome:
         runs = self.read(log)
-        if baseline is None:  # the exit status decides, but a speed is still worth showing
-            return Outcome("good", log, measures=_measures(check(runs, baseline_of(runs, log), self._job.margins)))
-        report = check(runs, baseline, self._job.margins)
-        if report.passed is None:
+        report = check(runs, baseline or baseline_of(runs, log), self._job.margins)
+        if baseline and report.passed is None:
             return Outcome("skip", log, f"nothing to compare: {report.problem}")
-        if report.passed:
+        # With no baseline the exit status decides, and the output only gives a speed to show. But a good end that is
+        # to be the baseline must pass against itself, or its own NaN or error would make every commit bad.
+        if not report.failures or not (baseline or self._job.against_good):
             return Outcome("good", log, measures=_measures(report))
         worst = report.failures[0]
         return Outcome("bad", log, worst.sentence, _measures(report), worst.subject)

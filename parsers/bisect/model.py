@@ -144,7 +144,7 @@ class Bisect:
         to_go = [search.steps_to_go for search in self.searches]
         if self.done is None or None in to_go or len(self.searches) < self.planned:
             return None
-        return self.done + sum(filter(None, to_go))
+        return self.done + sum(filter(None, to_go)) or None
 
     @property
     def problem(self) -> Problem | None:

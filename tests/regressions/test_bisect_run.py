@@ -74,6 +74,13 @@ def test_warns_when_the_bad_end_has_a_second_fault(bisect):
     assert "later commit" not in bisect(history).out
 
 
+def test_a_good_end_with_a_nan_is_no_baseline(bisect):
+    log = megatron_log(loss=lambda step: float("nan") if step == 4 else 1)
+    done = bisect(History("repo").line(3, {0: printing(log)}).build(), "--against-good")
+    assert done.status == 2
+    assert "is bad: loss is NaN at step 4" in done.err
+
+
 def test_first_parent_blames_the_merge(bisect):
     history = forked(WORKS, CRASHES)
     assert bisect(history, "--first-parent").out.startswith(history["merge"])
