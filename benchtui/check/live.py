@@ -36,11 +36,13 @@ def _judge(run: Run, baseline: Baseline, margins: Margins) -> Verdict:
     report = check([run], _part_for(run, baseline), margins, going)
     if report.passed is None:
         return Verdict(None, sentences=(f"Nothing to compare{' yet' if going else ''}: {report.problem}",))
-    findings = sorted(report.findings, key=lambda finding: not finding.fails)
-    sentences = tuple(finding.sentence for finding in findings if finding.state != "pending")[:_MAX_SENTENCES]
+    memory = [finding for finding in report.findings if finding.kind == "memory" and finding.state == "pass"]
+    highest = sorted(memory, key=lambda finding: finding.change or 0)[-1:]  # one speaks for all the ranks that pass
+    others = [finding for finding in report.findings if finding.kind != "memory" and finding.state == "pass"]
+    sentences = tuple(finding.sentence for finding in (*report.failures, *others, *highest)[:_MAX_SENTENCES])
     if report.passed:
         return Verdict(True, "on track" if going else "pass", sentences)
-    return Verdict(False, _words(findings[0]), sentences)
+    return Verdict(False, _words(report.failures[0]), sentences)
 
 
 def _part_for(run: Run, baseline: Baseline) -> Baseline:

@@ -55,33 +55,26 @@ def _compare(aligned: _Aligned, series: Series, margin: float) -> Finding:
     beyond = np.abs(changes) > allowance(margin)
     worst = int(np.abs(changes).argmax())
     shown = int(beyond.argmax()) if beyond.any() else worst
-    compared = plural(len(values), "step")
-    if beyond.any():
-        sentence = (
-            f"loss first diverges at {_where(series, aligned.indices[shown])}: "
-            f"{values[shown]:.9g} against {aligned.baseline[shown]:.9g} ({signed(changes[shown])}); "
-            f"{beyond.sum():,} of {compared} {'differ' if beyond.sum() > 1 else 'differs'}"
-            + (f" by over {margin:g}%" if margin else "")
-            + (
-                f", at worst {signed(changes[worst])} at {_where(series, aligned.indices[worst])}"
-                if worst != shown
-                else ""
-            )
-        )
+    compared, largest = plural(len(values), "step"), signed(changes[worst])
+    if count := int(beyond.sum()):
+        figures = f"{values[shown]:.9g} against {aligned.baseline[shown]:.9g} ({signed(changes[shown])})"
+        sentence = f"loss first diverges at {_where(series, aligned.indices[shown])}: {figures}; "
+        sentence += f"{count:,} of {compared} {'differ' if count > 1 else 'differs'}"
+        sentence += f" by over {margin:g}%" if margin else ""
+        if largest != signed(changes[shown]):
+            sentence += f", at worst {largest} at {_where(series, aligned.indices[worst])}"
     else:
-        sentence = (
-            f"loss is {f'within {signed(abs(changes[worst]))[1:]}' if changes[worst] else 'identical'} over {compared}"
-        )
+        sentence = f"loss is {'within ' + largest[1:] if changes[worst] else 'identical'} over {compared}"
     return Finding(
         "loss",
         "loss",
-        "fail" if beyond.any() else "pass",
+        "fail" if count else "pass",
         sentence,
         baseline=float(aligned.baseline[shown]),
         value=float(values[shown]),
         change=float(changes[shown]),
         margin=margin,
-        step=series.step(int(aligned.indices[shown])) if beyond.any() else None,
+        step=series.step(int(aligned.indices[shown])) if count else None,
         worst=float(changes[worst]),
     )
 

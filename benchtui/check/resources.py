@@ -84,6 +84,6 @@ def against_margin(kind: Kind, subject: str, baseline: float, value: float, unit
     """Judge a figure. Memory may not rise beyond the margin, and a speed may not fall."""
     change = percent_change(baseline, value)
     passes = (change if kind == "memory" else -change) <= allowance(margin)
-    how = f"{signed(abs(change))[1:]} {'higher' if change > 0 else 'lower'}" if change else "the same"
-    sentence = f"{subject} is {how}: {number(value)} against {number(baseline)} {unit}"
+    how = f"{signed(change)[1:]} {'higher' if change > 0 else 'lower'}: {number(value)} against"
+    sentence = f"{subject} is {how if change else 'the same:'} {number(baseline)} {unit}"
     return Finding(kind, subject, "pass" if passes else "fail", sentence, baseline, value, unit, change, margin)

@@ -21,7 +21,7 @@ def read_document(data: bytes, file: str) -> Bisect | None:
         return None
     try:
         bisect = _read(json.loads(data))
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         return None
     if bisect is None:
         return None
@@ -69,7 +69,7 @@ def read_search(report: Object) -> Search:
         group=_text(report, "group"),
         good=_text(report, "good_commit"),
         bad=_text(report, "bad_commit"),
-        commits=int(report.get("total_commits") or 0) or None,
+        commits=_count(report, "total_commits"),
         trials=tuple(map(read_trial, report.get("trials") or report.get("log_entries") or ())),
         first_bad=_text(report, "first_bad_commit"),
         subject=_text(report, "first_bad_subject"),
@@ -81,7 +81,7 @@ def read_search(report: Object) -> Search:
 
 
 def read_trial(entry: Object) -> Trial:
-    measured, left = entry.get("measured"), entry.get("left")
+    measured = entry.get("measured")
     return Trial(
         commit=clean(entry["commit"]),
         step=int(entry.get("step", 0)),
@@ -89,7 +89,7 @@ def read_trial(entry: Object) -> Trial:
         verdict=VERDICTS[(entry.get("result") or entry["verdict"]).lower()],
         subject=_text(entry, "subject") or (clean(f"PR-{entry['pr']}") if entry.get("pr") else ""),
         measure=Measure(float(measured["value"]), clean(measured["unit"])) if measured else None,
-        left=None if left is None else int(left),
+        left=_count(entry, "left"),
         note=_text(entry, "note"),
         log=_text(entry, "log"),
     )
@@ -97,6 +97,11 @@ def read_trial(entry: Object) -> Trial:
 
 def _text(source: Object, key: str) -> str:
     return clean(source.get(key) or "")
+
+
+def _count(source: Object, key: str) -> int | None:
+    """The old helper writes 0 for a count that it does not know."""
+    return max(0, int(source.get(key) or 0)) or None
 
 
 def _read(document: Any) -> Bisect | None:

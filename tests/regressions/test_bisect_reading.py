@@ -118,6 +118,7 @@ def test_the_old_files_merge_into_one_search_in_any_order():
         '[{"step": 1, "commit": "abc", "result": 0.93}]',
         '{"first_bad_commit": 7, "trials": 3}',
         '{"first_bad_commit": ',
+        '[{"step": Infinity, "commit": "abc", "result": "good"}]',
     ],
 )
 def test_look_alikes_are_not_bisects(text):
