@@ -163,6 +163,8 @@ def _with_progress(found: Training, placement: Placement, context: Context, file
         total_steps=total,
         epoch=float(epochs[-1]) if len(epochs) and np.isfinite(epochs[-1]) else None,
         epochs=context.epochs if len(epochs) else None,
+        epoch_length=placement.epoch_length,
+        first_epoch=context.first_epoch,
         step_seconds=pace.step_seconds,
         print_seconds=pace.print_seconds,
         speed=pace.speed,

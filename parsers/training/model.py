@@ -41,6 +41,9 @@ class Training:
     total_steps: int | None = None
     epoch: float | None = None
     epochs: int | None = None
+    epoch_length: int | None = None
+    """In steps, where the printed counter starts again in each epoch."""
+    first_epoch: int = 1
     trail: Series | None = None
     """Every print that shows training going on, in file order and with repeats. Its values are the steps, or NaN."""
     finished: bool = False

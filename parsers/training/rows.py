@@ -13,6 +13,7 @@ _CELL = re.compile(
 )
 _BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")
 _MOST_CELLS = 40
+_FLAG_COLUMN = "cp"  # skorch marks checkpoints with a plus, and leaves it empty otherwise
 
 
 def read_header(text: str) -> Reading | None:
@@ -21,7 +22,7 @@ def read_header(text: str) -> Reading | None:
     if re.search(r"[:=,]|(?<![\w@(.-])\d", body):
         return None
     for separator in (rf" *(?<!\\)[{_RULES}][ {_RULES}]*| {{2,}}", " +"):
-        labels = tuple(re.split(separator, body))
+        labels = tuple(label for label in re.split(separator, body) if label != _FLAG_COLUMN)
         counters = [names.role_of(label) for label in labels]
         losses = [label for label in labels if "loss" in label.lower() or label.lower() in ("box", "obj")]
         if losses and len(labels) <= _MOST_CELLS and any(counter and not counter.before for counter in counters[:2]):
@@ -37,7 +38,8 @@ def read_row(text: str) -> Reading | None:
             columns[Cell(cells)] = Number(cell.span("number"))
         if cell["total"]:
             columns[Cell(cells, denominator=True)] = Number(cell.span("total"), signed=False)
-        end, cells = cell.end(), cells + 1
+        # A sign alone is no cell unless a rule sets it off, since a line's shape does not show it.
+        end, cells = cell.end(), cells + bool(cell[0].strip(" +-"))
     if bar := _BAR_AFTER.match(text, end):
         columns |= {Role.STEP: Number(bar.span(1), signed=False), Role.TOTAL: Number(bar.span(2), signed=False)}
     elif text[end:].strip(f" {_RULES}"):

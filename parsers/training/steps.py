@@ -27,6 +27,7 @@ class Placement:
     keep: Mask | None = None  # False for a row that is no point, such as an evaluation's
     total: int | None = None
     per_epoch: bool = False
+    epoch_length: int | None = None
     source: str = ""  # in words, for --explain
     guide: "Placement | None" = None  # the bar or the headings that go with these rows
 
@@ -156,6 +157,7 @@ def place_counted(rows: Rows, context: Context, keep: Mask | None = None) -> Pla
         keep=keep,
         total=context.epochs and context.epochs * last_total,
         per_epoch=True,
+        epoch_length=last_total,
         source="epochs completed x epoch length + its counter",
     )
 

@@ -1,0 +1,72 @@
+"""Replays the sample logs in a temporary folder, as if their jobs were running now."""
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+
+class _Live(NamedTuple):
+    written_at_start: float  # a share of its lines and redraws
+    seconds_a_piece: float
+
+
+_SAMPLES = Path(__file__).parent / "sample_logs"
+_LIVE = {
+    "pretrain-1b.log": _Live(0.45, 2.0),
+    "sft-tiny-gpt2.log": _Live(0.3, 0.3),
+    "minimind-pretrain.log": _Live(0.35, 1.5),
+    "moe-ablate.log": _Live(0.72, 0.5),  # it runs out of memory while the user watches
+    "bench/tiny-1M-Q8_0__mkl_avx512.log": _Live(0.3, 6.0),
+}
+_SECONDS_BETWEEN_ENDED_RUNS = 1500
+_TICK_S = 0.1
+
+
+@contextlib.contextmanager
+def replay() -> Iterator[str]:
+    with tempfile.TemporaryDirectory(prefix="benchtui-demo-") as folder:
+        ended = [path for path in sorted(_SAMPLES.rglob("*.log")) if str(path.relative_to(_SAMPLES)) not in _LIVE]
+        for age, sample in enumerate(reversed(ended), 1):
+            copy = Path(folder, sample.relative_to(_SAMPLES))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(sample, copy)
+            os.utime(copy, (time.time() - age * _SECONDS_BETWEEN_ENDED_RUNS,) * 2)
+        writers = [_Writer(_SAMPLES / name, Path(folder, name), live) for name, live in _LIVE.items()]
+        stop = threading.Event()
+        thread = threading.Thread(target=_play, args=(writers, stop), name="demo", daemon=True)
+        thread.start()
+        try:
+            yield folder
+        finally:
+            stop.set()
+            thread.join()
+
+
+class _Writer:
+    def __init__(self, sample: Path, copy: Path, live: _Live) -> None:
+        self._pieces = re.findall(rb"\r?[^\r\n]*\n?", sample.read_bytes())
+        self._copy = copy
+        self._live = live
+        self._written = 0
+        self.advance(0)
+
+    def advance(self, seconds: float) -> None:
+        due = int(len(self._pieces) * self._live.written_at_start + seconds / self._live.seconds_a_piece) + 1
+        if pieces := self._pieces[self._written : due]:
+            with self._copy.open("ab") as log:
+                log.write(b"".join(pieces))
+            self._written += len(pieces)
+
+
+def _play(writers: list[_Writer], stop: threading.Event) -> None:
+    started = time.monotonic()
+    while not stop.wait(_TICK_S):
+        for writer in writers:
+            writer.advance(time.monotonic() - started)

@@ -1,0 +1,11 @@
+#!/bin/sh
+# Installs the real programs into the environment $1. Needs micromamba; Slurm and sshd also need root and apt.
+set -eu
+"$1/bin/python" -m pip install --quiet torch==2.13.0
+"$1/bin/python" -m pip install --quiet \
+    accelerate gguf hydra-core hydra-submitit-launcher keras lightning tensorboard transformers wandb
+[ -d "$1/programs" ] || micromamba create --quiet --yes --prefix "$PWD/$1/programs" --channel conda-forge 'llama.cpp=*=cpu*' actionlint
+if [ "$(id -u)" = 0 ] && ! dpkg -s slurm-wlm munge openssh-server iproute2 tmux zsh >/dev/null 2>&1; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm munge openssh-server iproute2 tmux zsh
+fi
