@@ -146,7 +146,7 @@ def _state(run: Run) -> tuple[Kind | None, str]:
     if run.status == "finished":
         return "finish", f"Finished{step}"
     if run.status == "stalled":
-        return "stall", f"Stalled{step}"
+        return "stall", ". ".join([f"Stalled{step}", *run.remarks[:1]])
     return ("stall", f"Stopped{step}, with no verdict") if run.status == "stopped" else (None, "")
 
 

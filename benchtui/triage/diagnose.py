@@ -93,13 +93,14 @@ def _streak(attempt: Sequence[Stretch]) -> Streak | None:
 
 
 def _is_the_cause(streak: Streak, root: Finding | None, finished: bool) -> bool:
-    """A short streak is the cause only if the run then ended, of nothing more specific."""
+    """A short streak is a provisional failure, or the cause of an end that has nothing more specific."""
     if streak.lasting:
         return True
     if streak.name == "grad_norm":
         return False
     if root is None:
-        return finished and streak.name == "loss" and (streak.length > 1 or streak.last_good is None)
+        is_twice = streak.length > 1 and (finished or not streak.recovered_before)
+        return streak.name == "loss" and (is_twice or (finished and streak.last_good is None))
     return root.rule.cause in ("exception", "exit-code", "unknown", "kernel-error", "cancelled") or (
         root.rule.cause == "non-finite" and streak.length > 1
     )

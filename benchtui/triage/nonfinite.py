@@ -23,6 +23,7 @@ class Streak(NamedTuple):
     step: int | None
     length: int
     lasting: bool
+    recovered_before: bool
     last_good: float | None  # of the loss
     note: str | None = None
 
@@ -44,10 +45,15 @@ def nan_streak(training: Training, start: int = 0, end: int | None = None) -> St
 
 def _gradient_streak(gradient: Series, loss: Series | None) -> Streak:
     streak = _streak(gradient, ~np.isfinite(gradient.values), loss, _LASTING_GRADIENTS)
-    if loss is None or streak.length < _LASTING_POINTS:
+    if loss is None:
         return streak
-    if not loss.values[-_LASTING_POINTS:].any():
-        return streak._replace(lasting=True, note=_FILTERED)
+    if loss.last == 0:
+        is_lasting = streak.length >= _LASTING_POINTS and not loss.values[1 - _LASTING_POINTS :].any()
+        # Some losses, such as GRPO's, are 0 from the start.
+        name = "loss" if is_lasting or loss.values[-streak.length - 1 :].any() else streak.name
+        return streak._replace(name=name, lasting=streak.lasting or is_lasting, note=_FILTERED)
+    if streak.length < _LASTING_POINTS:
+        return streak
     if (
         len(gradient) > streak.length
         and loss.offsets[-1] < gradient.offsets[-_LASTING_POINTS]
@@ -76,7 +82,8 @@ def _streak(series: Series, bad: Mask, loss: Series | None, needed: int) -> Stre
         earlier = loss.values[(loss.offsets < series.offsets[first]) & np.isfinite(loss.values) & (loss.values != 0)]
         last_good = float(earlier[-1]) if len(earlier) else None
     value = float(series.values[first])
-    return Streak(series.name, value, series.place(first), series.step(first), length, length >= needed, last_good)
+    place, step = series.place(first), series.step(first)
+    return Streak(series.name, value, place, step, length, length >= needed, len(lengths) > 1, last_good)
 
 
 def current(series: Series) -> Series:

@@ -97,7 +97,7 @@ def _own_error(live: Sequence[Finding], peers: Sequence[Finding]) -> Finding | N
 def _test_failure(own: Sequence[Finding]) -> Finding:
     """A specific cause within a test outranks the report of the test."""
     reports = [found for found in own if found.rule.cause == "test-failure"]
-    within = [found for found in own if found.start >= reports[0].start]
+    within = [found for found in own if found.in_test or found.start >= reports[0].start]
     if specific := _first(f for f in within if f.rule.cause not in _GENERIC and (f.exception or f.weight == "fatal")):
         return specific
     stated = _first(found for found in within if found.exception or found.message.startswith("E "))
@@ -139,21 +139,33 @@ def _is_superseded(finding: Finding, deaths: Sequence[Finding]) -> bool:
 
 def _sharpen(chosen: Finding, live: Sequence[Finding]) -> Finding:
     """Let a vague error yield to a specific one, which may be the rest of its own message."""
-    goes_on = chosen.rule.cause == "exception" and chosen.message.endswith((":", "Error", "Exception"))
-    if not chosen.rule.vague and not goes_on:
+    if not chosen.rule.vague and chosen.rule.cause != "exception":
         return chosen
     for found in live:
         rule = found.rule
-        is_specific = rule.role == "cause" and rule.cause not in (*_GENERIC, "crash") and not rule.vague
-        if not is_specific or found.handled or len({chosen.rank, found.rank} - {None}) > 1:
+        is_specific = rule.role == "cause" and rule.cause not in (*_GENERIC, "crash") and not found.handled
+        if not is_specific or (rule.vague and chosen.rule.vague) or len({chosen.rank, found.rank} - {None}) > 1:
             continue
-        distance = found.place.line - chosen.place.line
-        if found.place.file == chosen.place.file and 0 < distance <= _MESSAGE_LINES and not found.frames:
+        if _goes_on_in(chosen, found):
             stated = Line(found.place.line, found.place.offset, found.message)
             return chosen._replace(rule=rule, fields=found.fields, context=(*chosen.context, stated))
         if chosen.rule.vague and found.weight != "weak":
-            return chosen if rule.cause == chosen.rule.cause and distance > 0 else found
+            return chosen if rule.cause == chosen.rule.cause and found.place > chosen.place else found
     return chosen
+
+
+def _goes_on_in(error: Finding, later: Finding) -> bool:
+    distance = later.place.line - error.place.line
+    if later.place.file != error.place.file or later.frames or distance <= 0:
+        return False
+    if error.rule.vague or error.message.endswith((":", "Error", "Exception")):
+        return distance <= _MESSAGE_LINES
+    return (
+        distance <= _ADJACENT_LINES
+        and later.speaker == error.speaker
+        and later.weight == "likely"
+        and not later.exception
+    )
 
 
 def _own_statuses(live: Sequence[Finding]) -> list[Finding]:

@@ -83,7 +83,7 @@ def _precedes_buffer(finding: Finding, stretch: Stretch, finished: bool, confirm
 def _is_tidying(finding: Finding, stretch: Stretch) -> bool:
     """A script that has its results stops its server and its monitors."""
     if finding.rule.name == "shell-report":
-        return finding.fields["signal"] in (
+        return finding.fields.get("signal", "").title() in (
             ("Terminated", "Killed") if stretch.source.bench.finished else ("Terminated",)
         )
     return finding.rule.name == "signal-received" or (finding.rule.role == "stop" and stretch.source.bench.finished)

@@ -52,4 +52,4 @@ class Wait:
 def _is_live(run: Run, now: float) -> bool:
     if run.status == "finished":
         return run.alive and now - run.updated < _LINGER_S
-    return run.status in ("running", "stalled") or (run.status == "failed" and not run.settled)
+    return run.status in ("queued", "running", "stalled") or (run.status == "failed" and not run.settled)

@@ -37,6 +37,7 @@ class Finding(NamedTuple):
     outcome: Line | None = None  # the last exception of its chain, where that is another
     weight: Weight = "likely"  # its rule's, or what its traceback shows
     handled: bool = False  # its text says that the program went on: a warning, a retry, a fallback
+    in_test: bool = False  # pytest reported it
     overrides: str | None = None  # of the Hydra trial that raised it
     repeats: int = 1  # copies from the same speaker, straight after it, are folded into it
 

@@ -59,10 +59,19 @@ def parse_exception(text: str, margin: int | None) -> Raised | None:
         return Raised(found[1], text[margin:], True)
     if "Error" not in text and "Exception" not in text and "Interrupt" not in text:
         return None
+    # Pasting, or a logger, may have indented it; but so is the "Raises:" section of a docstring.
+    is_indented = text.startswith(" ") and (margin is not None or "." in text.lstrip().partition(":")[0])
+    text = text.lstrip() if is_indented else text
     if found := _STARTS_LINE.match(text):
         return Raised(found[1], text[found.start(1) :], True)
     found = _WITHIN_LINE.search(text)
     return Raised(found[1], text[found.start() :], False) if found else None
+
+
+def names_exception(text: str) -> bool:
+    """Say whether an exception's message is in this line of a traceback: indented, or glued to another's."""
+    found = _WITHIN_LINE.search(text)
+    return found is not None and not re.search(r"[#│]|except |(?:[\"'].{0,40}|[(=] *)$", text[: found.start()])
 
 
 def is_link(text: str) -> bool:

@@ -94,6 +94,8 @@ class Voice:
         if tracebacks.HEADER in text:
             self._open(line, keep, has_header=True)
             self._take_header(line)
+            if tracebacks.names_exception(text.rpartition('"')[2].rpartition(tracebacks.HEADER)[2]):
+                return False  # the whole traceback is on this line
         elif parsed := tracebacks.parse_frame(line):
             self._add_frame(line, *parsed, keep)
         elif self._start and self._is_source(line):
@@ -156,7 +158,9 @@ class Voice:
     def _is_source(self, line: Line) -> bool:
         latest = self._frames[-1].printed.number if self._frames else self._start.line if self._start else 0
         is_indented = line.text[self._margin :].startswith((" ", "│", "╰", "-", "^"))
-        return (is_indented or is_source_code(line.text)) and line.number - latest <= _MAX_TRAIL_LINES
+        if line.number - latest > _MAX_TRAIL_LINES or tracebacks.names_exception(line.text):
+            return False
+        return is_indented or is_source_code(line.text)
 
     def _add_source(self, line: Line) -> None:
         body = line.text[self._margin :]
@@ -250,6 +254,7 @@ class Voice:
             start=start,
             rank=self._rank(line.text, {**finding.fields, **self._notes}),
             exception=raised.name,
+            in_test=line.text.startswith("E  "),
             frames=frames,
             script=frames[0].path if frames else None,
             weight=weight,
