@@ -1,6 +1,7 @@
 """The app: hands snapshots to the screen in view, and opens screens and boxes."""
 
 import threading
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -26,6 +27,9 @@ from benchtui.tui.themed_app import ThemedApp
 from benchtui.tui.themes import DEFAULT_THEME
 
 TICK_S = 2  # how often ages are looked at
+_CPU_SHARE = 0.08  # the most that goes to showing snapshots, however many runs they hold
+_CPU_SHARE_AT_FIRST = 0.5
+_LONGEST_REST_S = 1.0
 _NEWS_KEPT = 500
 _NEWS_SECONDS = 8
 
@@ -74,6 +78,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         super().__init__(options.theme, options.ascii)
         self.snapshot = Snapshot(searching=True)
         self._feed, self._store, self._options, self._when_ready = feed, store, options, on_ready
+        self._free_at = 0.0
         self._news: deque[News] = deque(maxlen=_NEWS_KEPT)
 
     def get_default_screen(self) -> MainScreen:
@@ -93,10 +98,16 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         self._when_ready()
 
     def on_fed(self) -> None:
+        if (wait := self._free_at - time.monotonic()) > 0:
+            self.set_timer(wait, self.on_fed)
+            return
         snapshot, news = self._feed.take()
         if snapshot:
+            began, was_settled = time.thread_time(), not self.snapshot.searching
             self.snapshot = snapshot
             self._show()
+            share = _CPU_SHARE if was_settled else _CPU_SHARE_AT_FIRST
+            self._free_at = time.monotonic() + min(_LONGEST_REST_S, (time.thread_time() - began) / share)
         if news:
             self._news.extend(news)
             self.bell()

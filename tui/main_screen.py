@@ -10,6 +10,7 @@ from textual.widget import Widget
 from benchtui.dismissals import Dismissals
 from benchtui.preferences import PreferenceStore
 from benchtui.runs.model import Snapshot
+from benchtui.tui.gpu_strip import GpuStrip
 from benchtui.tui.header import TABS, Header
 from benchtui.tui.key_bar import KeyBar
 from benchtui.tui.runs.tab import RunsTab
@@ -40,18 +41,21 @@ class MainScreen(Screen[None]):
         self._dismissals = Dismissals(store)
         self._snapshot = Snapshot(searching=True)
         self._header = Header(place)
+        self._gpus = GpuStrip()
         self._tabs: dict[int, Widget] = {0: RunsTab(store, judge)}
         self._focus_by_tab: dict[int, Widget | None] = {}
         self._tab = 0
 
     def compose(self) -> ComposeResult:
         yield self._header
+        yield self._gpus
         yield self._tabs[0]
         yield KeyBar()
 
     def show(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._show_header()
+        self._gpus.show(snapshot)
         tab = self._tabs[self._tab]
         if tab.is_mounted and isinstance(tab, ShowsSnapshots):
             tab.show(snapshot)

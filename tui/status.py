@@ -20,19 +20,15 @@ class Badge(NamedTuple):
 BADGES: Mapping[Status, Badge] = {
     "running": Badge("●", "good", "good"),
     "stalled": Badge("◌", "warn", "warn"),
+    "queued": Badge("○", "accent", "muted"),
     "failed": Badge("✗", "bad", "bad"),
     "stopped": Badge("□", "muted", "muted"),
     "finished": Badge("✓", "good", "muted"),
 }
 WARNING = "▲"
 NOTICE = "!"
-_UNKNOWN = Badge("·", "muted", "muted")
-
-
-def badge(run: Run) -> Badge:
-    return BADGES.get(run.status, _UNKNOWN)
 
 
 def status_text(run: Run) -> Text:
-    glyph, role, word_role = badge(run)
+    glyph, role, word_role = BADGES[run.status]
     return Text.assemble((glyph, role), " ", plain(status_word(run), word_role))

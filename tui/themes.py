@@ -117,7 +117,7 @@ def textual_theme(name: str) -> Theme:
         "block-cursor-text-style": "reverse" if palette.is_native else "bold",
         "input-cursor-background": css(palette.text),
         "input-cursor-foreground": css(palette.background),
-        "input-cursor-text-style": "reverse" if palette.is_native else "none",
+        "input-cursor-text-style": "none",
         "ansi-background": "ansi_default",
         "ansi-foreground": "ansi_default",
     }

@@ -8,11 +8,13 @@ from textual.widget import Widget
 from benchtui.tui.painted import Painted
 
 CELLS_PER_S = 2500  # about 10 kB
+CPU_SHARE = 0.01
+LONGEST_PAUSE_S = 3.0
 _HEAD_START_S = 0.05  # for the cheap things that changed in the same moment
 
 
 class Throttle:
-    """Does the work soon after a call, but pauses in between: the longer, the more of its owner was repainted.
+    """Does the work soon after a call, but pauses in between: the longer, the more it computed or repainted.
 
     The last call is never lost.
     """
@@ -29,9 +31,10 @@ class Throttle:
 
     def _run(self) -> None:
         self._waiting = False
-        before = self._cells_sent()
+        cells, cpu = self._cells_sent(), time.thread_time()
         self._work()
-        self._free_at = time.monotonic() + max(self._pause_s, (self._cells_sent() - before) / CELLS_PER_S)
+        earned = max((self._cells_sent() - cells) / CELLS_PER_S, (time.thread_time() - cpu) / CPU_SHARE)
+        self._free_at = time.monotonic() + max(self._pause_s, min(earned, LONGEST_PAUSE_S))
 
     def _cells_sent(self) -> int:
         return sum(widget.cells_sent for widget in self._owner.walk_children(Painted, with_self=True))

@@ -13,7 +13,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 INTRO = """# Keys
 
 `?` lists the keys that work where you are, and `:` searches them. The mouse works too: click a tab, a row, a column's
-title or a key in the bottom line; double-click a row to open it. Hold Shift to select text with the terminal's own mouse.
+title or a key in the bottom line; double-click a row to open it. Hold Shift to select text.
 
 <!-- Made from the bindings: UPDATE_GOLDEN=1 pytest tests/tui/test_keys_page.py -->
 """

@@ -22,6 +22,7 @@ _LABEL = 16
 _STATUSES = {
     "running": "something is writing it",
     "stalled": "alive, but silent for far longer than usual",
+    "queued": "waiting for the scheduler to start it",
     "failed": "shown by its cause; ? until it is confirmed",
     "stopped": "nobody is writing it, and it has no verdict",
     "finished": "it reached its end",
@@ -34,6 +35,7 @@ _MARKS = (
 _FILTERS = (
     ("llama -debug", "has one word, and not the other"),
     ("status:failed", "a field holds this text; a,b for either"),
+    ("file:sweep-3", "also kind, producer, cause, host, warning"),
     ("loss<2 step>=1k", "compare a field, a metric or a setting"),
     ("lr=1e-4 age<2h", "= and != compare numbers as numbers"),
 )

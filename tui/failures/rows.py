@@ -92,7 +92,11 @@ def _which(row: Row, width: int, names: Names) -> Text:
         return plain("; ".join(row.group.common), "warn")
     if len(row.runs) == 1:
         return Text(names.fit(row.runs[0].name, width))
-    return plain(", ".join(run.name for run in row.runs[:width]))
+    listed = plain(", ".join(run.name for run in row.runs[:width]))
+    more = f" +{len(row.runs) - 1:,}"
+    if listed.cell_len <= width:
+        return listed
+    return Text.assemble(names.fit(row.runs[0].name, width - len(more)), (more, "muted"))
 
 
 def _latest(row: Row) -> Text:

@@ -15,11 +15,13 @@ from benchtui.tui.error_panel import ErrorPanel
 from benchtui.tui.failures.rows import Row, failure_columns, failure_rows
 from benchtui.tui.filter_bar import FilterBar, filter_binding
 from benchtui.tui.messages import DismissalsChanged, OpenRun, Report
-from benchtui.tui.runs.panel import RunTitle
+from benchtui.tui.run_title import RunTitle
 from benchtui.tui.split import Split
 from benchtui.tui.table import Table
 from benchtui.tui.text import plain
 from benchtui.wording import plural
+
+_HEALTHY_SAMPLE = 1000
 
 
 class FailuresTab(Vertical):
@@ -59,7 +61,7 @@ class FailuresTab(Vertical):
 
     def tick(self) -> None:
         self.table.redraw()
-        self._title.repaint()
+        self._show_current()
 
     def _regroup(self) -> None:
         runs = self._snapshot.runs
@@ -72,7 +74,8 @@ class FailuresTab(Vertical):
         if grouped_for != self._grouped_for or not shown:
             self._grouped_for = grouped_for
             # The healthy runs show which of a group's traits are worth a mention.
-            self._groups = group_failures([*shown, *(run for run in runs if not run.failure)]) if shown else []
+            healthy = [run for run in runs if not run.failure]
+            self._groups = group_failures([*shown, *healthy[:: len(healthy) // _HEALTHY_SAMPLE + 1]]) if shown else []
             self._fill()
 
     def _fill(self) -> None:
@@ -99,7 +102,7 @@ class FailuresTab(Vertical):
 
     def _show_current(self) -> None:
         row = self.table.current
-        self._title.show(self._current_run())
+        self._title.show(self._current_run(), self._snapshot.roots)
         self._panel.show(self._current_run(), row.group.common if row and not row.member else ())
 
     def on_filter_bar_changed(self) -> None:

@@ -1,12 +1,10 @@
 """The parts of the panel under the Runs table. Each returns lines of the width that it is given."""
 
-import time
 from collections.abc import Sequence
 
 from rich.text import Text
 from textual.strip import Strip
 
-from benchtui import wording
 from benchtui.parsers.bench.model import Result
 from benchtui.plot.figure import draw
 from benchtui.plot.model import View
@@ -14,7 +12,7 @@ from benchtui.plot.of_runs import chart_groups, run_plot
 from benchtui.runs.model import Run
 from benchtui.tui.charts.chart import row_strip
 from benchtui.tui.look import Look
-from benchtui.tui.status import NOTICE, badge
+from benchtui.tui.status import BADGES, NOTICE
 from benchtui.tui.text import fit, plain
 
 CHART_WIDTH = 36  # the least, as is the next
@@ -69,17 +67,18 @@ def _chart(look: Look, run: Run, title: str, width: int, height: int) -> list[St
 
 
 def results(all_results: Sequence[Result], width: int, height: int) -> list[Text]:
-    """Return a benchmark's latest speeds, each with a bar against the best of its kind of test."""
+    """Return a benchmark's latest speeds, with bars where there are several of a kind of test."""
     shown = all_results[-max(1, height) :]
-    best: dict[str, float] = {}
+    kinds: dict[str, list[float]] = {}
     for result in all_results:
-        best[result.test[:2]] = max(best.get(result.test[:2], 0), result.mean)
+        kinds.setdefault(result.test[:2], []).append(result.mean)
+    best = {kind: max(means) for kind, means in kinds.items() if len(means) > 1}
     cells = [(plain(result.test), _variant(result, all_results), *_speed(result)) for result in shown]
     widths = [min(max(cell.cell_len for cell in column), width // 2) for column in zip(*cells, strict=True)]
     room = min(_LONGEST_BAR, width - sum(widths) - 8)
     lines = []
     for result, (test, variant, mean, spread) in zip(shown, cells, strict=True):
-        top = best[result.test[:2]]
+        top = best.get(result.test[:2], 0)
         bar = "━" * max(1, round(room * result.mean / top)) if room > 0 and 0 < result.mean <= top < 1e300 else ""
         figures = fit(mean, widths[2], right=True), " ", fit(spread, widths[3])
         role = "loss" if result.test.startswith("pp") else "speed"
@@ -109,18 +108,21 @@ def _traits(result: Result) -> dict[str, object]:
 
 def remarks(look: Look, run: Run, width: int) -> list[Text]:
     """Return what there is to say beside failures and warnings: a silence, a job left over, trouble in reading."""
-    glyph, role, _ = badge(run)
-    silence = wording.ago(time.time() - run.updated).removesuffix(" ago")
-    said = list(getattr(run, "remarks", ()))
-    if run.status == "stalled" and not said:
-        said = [f"No new step for far longer than usual; the log last changed {silence} ago."]
-    elif run.status == "stopped" and run.kind != "log" and not said:
-        said = ["Nothing is writing this log, and it ends with neither a finish nor an error."]
-    elif run.failure and run.alive and run.settled and not said:
-        said = ["It is still running, and holds the machine."]
-    lines = [Text.assemble((" " if index else glyph, role), " ", plain(text, role)) for index, text in enumerate(said)]
-    lines += [Text.assemble((NOTICE, "warn"), " ", plain(note, "muted")) for note in run.notes]
+    glyph, role, _ = BADGES[run.status]
+    role = role if run.status == "stalled" else "muted"
+    said = run.remarks or _plain_remarks(run)
+    lines = [Text.assemble((f"{glyph} ", role), plain(text, role)) for text in said[:1]]
+    lines += [Text.assemble("  ", plain(text, "muted" if role == "muted" else "")) for text in said[1:]]
+    lines += [Text.assemble((f"{NOTICE} ", "warn"), plain(note, "muted")) for note in run.notes]
     return [part for line in lines for part in look.wrap(line, width, 2)]
+
+
+def _plain_remarks(run: Run) -> tuple[str, ...]:
+    if run.status == "stalled":
+        return ("There has been no new step for far longer than usual.",)
+    if run.status == "stopped" and run.kind != "log":
+        return ("Nothing is writing this log, and it ends with no finish and no error.",)
+    return ("It has not exited.",) if run.failure and run.alive and run.settled else ()
 
 
 def tail(lines: Sequence[str], width: int, height: int, role: str) -> list[Text]:

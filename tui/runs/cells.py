@@ -8,33 +8,28 @@ from rich.text import Text
 from benchtui import fields, wording
 from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Series
+from benchtui.parsers.text import clean
 from benchtui.runs.model import Run
 from benchtui.tui.names import Names
 from benchtui.tui.runs.trends import Trends
 from benchtui.tui.status import NOTICE, WARNING
-from benchtui.tui.text import fit, plain, shorten
+from benchtui.tui.text import fit, plain
 
 MIN_SPARKLINE = 5
 
 
-def marks(run: Run) -> Text:
-    """Return what follows the name: history still loading, warnings, and trouble in reading."""
-    text = Text()
-    if run.loading is not None:
-        text.append(f" ⋯{run.loading:.0%}", "accent")
-    if run.warnings:
-        text.append(f" {WARNING}", "warn")
-    if run.notes:
-        text.append(f" {NOTICE}", "muted")
-    return text
+def marks(run: Run) -> list[tuple[str, str]]:
+    """Return what follows the name, with its role: history still loading, warnings, and trouble in reading."""
+    found = [] if run.loading is None else [(f" ⋯{run.loading:.0%}", "accent")]
+    return found + [(f" {WARNING}", "warn")] * bool(run.warnings) + [(f" {NOTICE}", "muted")] * bool(run.notes)
 
 
 def name(run: Run, width: int, names: Names) -> Text:
-    after = marks(run)
+    after = Text.assemble(*marks(run))
     return Text.assemble((names.fit(run.name, width - after.cell_len), "strong" if run.alive else ""), after)
 
 
-def step(run: Run, width: int = 99) -> Text:
+def step(run: Run, width: int) -> Text:
     """The total gives way to the step where both do not fit."""
     done, slash, total = run.progress.partition("/")
     rests = [slash + total, f"/{wording.compact(run.total_steps)}" if run.total_steps else "", ""]
@@ -53,24 +48,23 @@ def progress(run: Run, width: int) -> Text:
     return bar.append(f" {math.floor(100 * share):3}%", "muted")
 
 
-def figure(series: Series | None) -> Text:
+def _figure(series: Series | None) -> Text:
     if series is None:
         return Text()
     return Text(wording.number(series.last), "" if math.isfinite(series.last) else "bold bad")
 
 
-def speed(run: Run) -> Text:
+def speed_words(run: Run) -> tuple[str, str]:
+    """Return the figure, padded so that those of a column line up, and its unit."""
     if run.throughput:
         value, _, unit = wording.throughput(run.throughput).partition(" ")
-        return Text.assemble(f"{value:>5} ", plain(unit, "muted"))
-    if run.results:
-        return Text.assemble(f"{wording.compact(run.results[-1].mean):>5} ", ("t/s", "muted"))
-    return Text()
+        return f"{value:>5} ", unit
+    return (f"{wording.compact(run.results[-1].mean):>5} ", "t/s") if run.results else ("", "")
 
 
 def metric(run: Run, name: str, width: int, figure_width: int, trends: Trends) -> Text:
     series = run.series.get(name)
-    return _with_trend(fit(figure(series), figure_width, right=True), run, series, width, trends, "loss_trend")
+    return _with_trend(fit(_figure(series), figure_width, right=True), run, series, width, trends, "loss_trend")
 
 
 def _with_trend(value: Text, run: Run, series: Series | None, width: int, trends: Trends, role: str) -> Text:
@@ -82,19 +76,20 @@ def _with_trend(value: Text, run: Run, series: Series | None, width: int, trends
 
 
 def throughput(run: Run, width: int, figure_width: int, trends: Trends) -> Text:
-    value = speed(run)
+    figure, unit = speed_words(run)
+    value = Text.assemble(figure, plain(unit, "muted"))
     if run.throughput or not run.results:
         return _with_trend(fit(value, figure_width), run, run.throughput, width, trends, "speed_trend")
     test = plain(run.results[-1].test, "muted")
     if value.cell_len + test.cell_len < width:
         return Text.assemble(value, " ", test)
-    return Text.assemble(value[:6], test)  # which test it was matters more than the unit
+    return Text.assemble(figure, test)  # which test it was matters more than the unit
 
 
-def setting(value: Value, width: int = 99) -> Text:
+def setting_words(value: Value) -> str:
     if isinstance(value, float):
-        return Text(f"{value:g}")
-    return Text() if value is None else Text(shorten(plain(str(value)).plain, width))
+        return f"{value:g}"
+    return "" if value is None else clean(str(value))
 
 
 def updated(run: Run) -> Text:
@@ -112,4 +107,4 @@ def remark(run: Run) -> Text:
         return plain(outcome(run.bisect))
     if run.warnings:
         return plain(run.warnings[-1].message, "warn")
-    return plain(run.notes[0] if run.notes else "", "muted")
+    return plain(next(iter((*run.remarks, *run.notes)), ""), "muted")

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from benchtui.fields import METRIC, SETTING, share_done, status_word
+from benchtui.fields import METRIC, SETTING, metric, share_done, status_word
 from benchtui.runs.model import Run
 from benchtui.tui.names import Names
 from benchtui.tui.runs import cells
 from benchtui.tui.runs.trends import Trends
+from benchtui.wording import number
 
 _NAMED_SETTING = re.compile(r"([^\s=/]+)=")
 
@@ -31,36 +32,40 @@ class Census:
     def update(self, runs: Sequence[Run], chosen: Sequence[str]) -> None:
         """`chosen` names the columns that the user has added."""
         before, self._runs = self._runs, set(runs)
-        fresh = self._runs - before
+        fresh = [run for run in runs if run not in before]
         if len(before) != len(runs) or any(run.name not in self._names for run in fresh):
             self._names = {run.name for run in runs}
             self.names = Names(self._names)
-        for run in sorted(fresh, key=lambda run: run.key):
-            self._measure(run, chosen)
+        for run in fresh:
+            self._find_swept(run)
+            self._measure(run, [*chosen, *self.swept])
 
     def forget(self) -> None:
         """Have the next update measure every run, as it must for a column that is new."""
         self._runs = set()
 
-    def _measure(self, run: Run, chosen: Sequence[str]) -> None:
+    def _find_swept(self, run: Run) -> None:
         for word in _NAMED_SETTING.findall(run.name):
-            whole = (name for name in run.settings if name == word or name.endswith((f".{word}", f"/{word}")))
-            if name := min(whole, key=len, default=None):
+            whole = (name for name in run.settings if name.endswith((f".{word}", f"/{word}")))
+            if name := word if word in run.settings else min(whole, key=len, default=None):
                 self.swept[SETTING + name] = None
+
+    def _measure(self, run: Run, added: Sequence[str]) -> None:
+        loss = run.series.get("loss")
         widths = {
             "status": len(status_word(run)) + 2,
-            "name": cell_len(run.name) + 2 * (bool(run.warnings) + bool(run.notes)) + 5 * (run.loading is not None),
-            "step": cells.step(run).cell_len,
+            "name": cell_len(run.name) + sum(len(text) for text, _ in cells.marks(run)),
+            "step": len(run.progress),
             "progress": int(share_done(run) is not None and run.status != "finished"),
-            "loss": cells.figure(run.series.get("loss")).cell_len,
-            "throughput": cells.speed(run).cell_len,
-            "remark": int(bool(run.failure or run.warnings or run.notes or run.bisect)),
+            "loss": len(number(loss.last)) if loss else 0,
+            "throughput": sum(map(len, cells.speed_words(run))),
+            "remark": int(bool(run.failure or run.warnings or run.remarks or run.notes or run.bisect)),
         }
-        for key in (*chosen, *self.swept):
+        for key in added:
             if key.startswith(METRIC):
-                widths[key] = cells.figure(run.series.get(key.removeprefix(METRIC))).cell_len
+                widths[key] = len(number(metric(run, key.removeprefix(METRIC))))
             elif key.startswith(SETTING):
-                widths[key] = cells.setting(run.settings.get(key.removeprefix(SETTING))).cell_len
+                widths[key] = cell_len(cells.setting_words(run.settings.get(key.removeprefix(SETTING))))
         for key, width in widths.items():
             if width > self.widths[key]:
                 self.widths[key] = width

@@ -16,6 +16,7 @@ from benchtui.tui.runs.census import Census
 from benchtui.tui.runs.trends import Trends
 from benchtui.tui.status import BADGES, status_text
 from benchtui.tui.table import Column
+from benchtui.tui.text import shorten
 from benchtui.wording import duration
 
 SPARKLINE = 16
@@ -62,9 +63,11 @@ def run_columns(
 
 def _status_column(need: int) -> Column[Run]:
     def urgency(run: Run) -> str:
-        return f"{_URGENCY.get(run.status, len(_URGENCY))} {fields.status_word(run)}"
+        return f"{_URGENCY[run.status]} {fields.status_word(run)}"
 
-    return Column("status", "Status", lambda run, _: status_text(run), urgency, min(need, 11), need, pinned=True)
+    return Column(
+        "status", "Status", lambda run, _: status_text(run), urgency, min(need, 10), need, pinned=True, appetite=2
+    )
 
 
 def _name_column(census: Census) -> Column[Run]:
@@ -72,7 +75,7 @@ def _name_column(census: Census) -> Column[Run]:
         return cells.name(run, width, census.names)
 
     need = min(max(census.widths["name"], 5), 64)
-    return Column("name", "Run", cell, lambda run: run.name, min(need, 15), need, pinned=True)
+    return Column("name", "Run", cell, lambda run: run.name, min(need, 13), need, pinned=True, appetite=3)
 
 
 def _step_column(need: int) -> Column[Run]:
@@ -111,7 +114,7 @@ def _setting_column(key: str, value_width: int, priority: int) -> Column[Run]:
     return Column(
         key,
         name,
-        lambda run, width: cells.setting(run.settings.get(name), width),
+        lambda run, width: Text(shorten(cells.setting_words(run.settings.get(name)), width)),
         lambda run: as_number(run.settings.get(name)),
         width=min(need, _LEAST_TITLE),
         widest=need,

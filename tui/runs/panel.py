@@ -1,52 +1,23 @@
 """The panel under the Runs table: the selected run's failure, charts, results or last lines."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.strip import Strip
 
-from benchtui import wording
 from benchtui.runs.model import Run
 from benchtui.tui.error_panel import trouble_lines
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
 from benchtui.tui.runs import blocks
 from benchtui.tui.runs.tail import TailRead, TailReader
-from benchtui.tui.text import home_relative, plain, rule, shorten
+from benchtui.tui.text import rule
 from benchtui.tui.throttle import Throttle
 
-REDRAW_PAUSE_S = 1.0  # charts cost far more than a row, in time and in bytes
+REDRAW_PAUSE_S = 0.5  # charts cost far more than a row, in time and in bytes
 _BESIDE_WIDTH = 120  # from here on, a chart stands beside a failure
 _TAIL_HEIGHT = 6
 _ROOMY_HEIGHT = 20  # from here on, the log's last lines follow the charts
-
-
-class RunTitle(Painted):
-    """The rule above a run's panel: its whole name, and where it is from."""
-
-    DEFAULT_CSS = "RunTitle { height: 1; }"
-
-    _run: Run | None = None
-
-    def show(self, run: Run | None) -> None:
-        self._run = run
-        self.repaint()
-
-    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
-        if self._run is None:
-            return []
-        run = self._run
-        title = plain(shorten(run.name, width - 6), "strong")
-        file = home_relative(run.failure.place.file if run.failure else next(iter(run.files), ""))
-        more = f" +{len(run.files) - 1}" if len(run.files) > 1 else ""
-        age = wording.ago(time.time() - run.updated) if run.updated and run.status != "running" else ""
-        facts = [fact for fact in (run.producer, age) if fact]
-        room = min(width // 2, width - title.cell_len - 10) - len(" · ".join([*facts, more]))
-        if room >= 16 and file:
-            facts.insert(0, shorten(file, room) + more)
-        note = plain(" · ".join(facts), "muted")
-        return [rule(title, width, note if title.cell_len + note.cell_len + 9 < width else None)]
 
 
 class RunPanel(Painted):
@@ -109,7 +80,8 @@ class RunPanel(Painted):
     def _progress(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
         verdict = self._verdict_lines(run) if self._verdict_lines else ()
         said = [part for line in verdict for part in look.wrap(line, width, 2)] + blocks.remarks(look, run, width)
-        said = (said + trouble_lines(look, run, width, max(2, height // 5)))[: max(3, height // 2)]
+        said = said + trouble_lines(look, run, width, max(2, height // 5))
+        said = said[: max(3, height // 2 if run.series or run.texts else height)]
         said += [Text()] * (bool(said) and height >= _ROOMY_HEIGHT)
         room = height - len(said)
         if run.series:
@@ -119,11 +91,8 @@ class RunPanel(Painted):
             body = blocks.strips(look, blocks.results(run.results, width, room), width)
         else:
             return blocks.strips(look, said + self._tail_alone(width, room), width)
-        return (
-            blocks.strips(look, said, width)
-            + body
-            + blocks.strips(look, self._tail_below(width, room - len(body)), width)
-        )
+        below = self._tail_below(width, room - len(body))
+        return blocks.strips(look, said, width) + body + blocks.strips(look, below, width)
 
     def _chart_grid(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
         """Keep the last grid while only the tail or the clock has changed."""

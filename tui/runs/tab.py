@@ -19,10 +19,11 @@ from benchtui.preferences import PreferenceStore
 from benchtui.runs.model import Run, Snapshot
 from benchtui.tui.filter_bar import FilterBar, filter_binding
 from benchtui.tui.messages import CompareRuns, OpenRun, Report
+from benchtui.tui.run_title import RunTitle
 from benchtui.tui.runs.census import Census
 from benchtui.tui.runs.columns import run_columns
 from benchtui.tui.runs.empty import empty_lines
-from benchtui.tui.runs.panel import RunPanel, RunTitle
+from benchtui.tui.runs.panel import RunPanel
 from benchtui.tui.runs.verdicts import Judge, verdict_column, verdict_lines
 from benchtui.tui.split import Split
 from benchtui.tui.table import Column, Sort, Table
@@ -83,8 +84,7 @@ class RunsTab(Vertical):
             self.table.redraw()
         if ages != self._ages:
             self._ages = ages
-            self._title.repaint()
-            self._panel.repaint()
+            self._show_current()
 
     def _fill(self) -> None:
         runs = _steady(self._filter.apply(self._bar.filter, self._snapshot.runs))
@@ -106,7 +106,7 @@ class RunsTab(Vertical):
 
     def _show_current(self) -> None:
         run = self.table.current
-        self._title.show(run)
+        self._title.show(run, self._snapshot.roots)
         is_bisect = run is not None and run.bisect is not None
         self._panel.show(None if is_bisect else run)
         if run and is_bisect:

@@ -24,6 +24,7 @@ class Column(Generic[R]):
     right: bool = False
     descending: bool = False  # the direction in which it sorts first
     pinned: bool = False  # never leaves, and stays while the others scroll sideways
+    appetite: int = 1  # the cells it grows by while the others grow by one
     spare: bool = False  # shown only in the room that is left once the others have grown
 
 
@@ -60,9 +61,10 @@ def arrange(columns: Sequence[Column[R]], width: int, skip: int | None = None, k
 
 
 def _grow(columns: Sequence[Column[R]], widths: dict[str, int], room: int) -> int:
-    """Widen the columns a cell at a time, in turn, and return the room that is left."""
-    while room > 0 and (growing := [column for column in columns if widths[column.key] < column.widest][:room]):
+    """Widen the columns in turn, and return the room that is left."""
+    while room > 0 and (growing := [column for column in columns if widths[column.key] < column.widest]):
         for column in growing:
-            widths[column.key] += 1
-        room -= len(growing)
+            share = min(column.appetite, column.widest - widths[column.key], room)
+            widths[column.key] += share
+            room -= share
     return room

@@ -35,7 +35,7 @@ def row_line(row: object, layout: Sequence[Placed], current: bool, marked: bool,
     for column, room in layout:
         text = fit(column.cell(row, room), room, column.right)
         if column.key == cell:
-            text.stylize("reverse")
+            text = Text(text.plain, "bold reverse accent")
         line.append_text(text).append(" " * GAP)
     return line
 
