@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from operator import itemgetter
 
 from benchtui.bench.fields import Fields, fields_of, subject_fields
-from benchtui.parsers.bench.model import Instance, Result, Subject
+from benchtui.ordering import natural
+from benchtui.parsers.bench.model import LLAMA_BENCH, Instance, Result, Subject
 from benchtui.parsers.lines import Place
 from benchtui.runs.model import Run
 
 MEASURED, FAILED, STOPPED = "measured", "failed", "stopped"
 LIVE = ("running", "stalled")
-_SEARCHED = ("model", "quant", "env", "backend", "test", "build", "gpu", "tags", "tool", "status", "run")
+_NOT_SWEEPS = ("llama-server", "llama-cli")
+_FOOTED = ("md", "json")  # the formats in which a missing end shows
+_SEARCHED = itemgetter("model", "quant", "env", "backend", "test", "build", "gpu", "tags", "tool", "status", "run")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Row:
     """A result, or else a gap: a test that failed, is under way, or never ended."""
 
@@ -26,15 +29,14 @@ class Row:
     result: Result | None = None
     state: str = MEASURED  # or failed, running, stalled, stopped
     reason: str = ""  # for a gap
+    text: str = field(init=False)  # where a filter's bare words are sought
+
+    def __post_init__(self) -> None:
+        self.text = " ".join(map(str, filter(None, _SEARCHED(self.fields)))).casefold()
 
     @property
     def key(self) -> tuple[str, int]:
         return self.run_key, self.number
-
-    @cached_property
-    def text(self) -> str:
-        """Where a filter's bare words are sought."""
-        return " ".join([str(value) for name in _SEARCHED if (value := self.fields.get(name))]).casefold()
 
 
 class Catalog:
@@ -56,7 +58,9 @@ class Catalog:
             key: earlier[key] if known.get(key) is run else list(_rows_of(run, earlier.get(key, ())))
             for key, run in self.runs.items()
         }
-        in_order = [self.runs[key] for key in sorted(self.runs)]  # a snapshot's own order changes as runs end
+        in_order = [
+            self.runs[key] for key in sorted(self.runs, key=natural)
+        ]  # a snapshot's own order changes as runs end
         self.rows = [row for run in in_order for row in self._own_rows(run)]
         self.instances = [instance for run in in_order for instance in run.bench.instances]
         return self.rows != rows_before or self.instances != instances_before
@@ -88,7 +92,8 @@ def _rows_of(run: Run, earlier: Sequence[Row]) -> Iterator[Row]:
     for number, (subject, state, status, reason, place) in enumerate(_gaps(run), len(run.results)):
         fields = subject_fields(subject)
         backend = run.results[-1].backend if run.results and not run.bench.past_failures else run.bench.backend
-        fields.update(where, status=status, env=subject.env or backend)
+        tool = LLAMA_BENCH if run.bench.past_failures else run.bench.producer
+        fields.update(where, status=status, env=subject.env or backend, tool=tool)
         old = earlier[number] if number < len(earlier) else None
         is_same = old and (old.fields, old.reason, old.place) == (fields, reason, place)
         yield old if old and is_same else Row(run.key, number, fields, place, None, state, reason)
@@ -102,12 +107,10 @@ def _gaps(run: Run) -> Iterator[tuple[Subject, str, str, str, Place | None]]:
         return
     if run.failure:
         yield bench.subject, FAILED, run.failure.cause, run.failure.headline, run.failure.place
-    elif run.status in LIVE and not bench.finished:
+    elif bench.finished or (bench.results and bench.producer in _NOT_SWEEPS):
+        return
+    elif run.status in LIVE:
         count = f"Test {min((bench.done or 0) + 1, bench.total)} of {bench.total}" if bench.total else "The next test"
         yield bench.subject, run.status, run.status, f"{count} is under way", None
-    elif not bench.finished and (not run.results or run.results[-1].format in ("md", "json")) and _has_footer(run):
+    elif not bench.results or (bench.producer == LLAMA_BENCH and (bench.total or bench.results[-1].format in _FOOTED)):
         yield bench.subject, STOPPED, STOPPED, "The log stops early, with no error", None
-
-
-def _has_footer(run: Run) -> bool:
-    return not run.results or run.bench.producer == "llama-bench"

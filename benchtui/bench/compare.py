@@ -1,7 +1,7 @@
 """Pairs two sets of results on equal settings."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -90,18 +90,19 @@ def compare(base: Sequence[Result], new: Sequence[Result], ignore: Collection[st
     is_two_logs = all(len(side.values("stem")) == 1 for side in sides)
     free = (*ignore, *excused, "build", "source", *(("stem",) if is_two_logs else ()))
     equal = [name for name in differing if name not in free]
-    groups = [_groups(side, equal, differing) for side in sides]
+    telling = _telling(rows, equal)
+    groups = [_groups(side, equal, differing, telling) for side in sides]
     pairs = [_pair(old, now) for key, olds in groups[0].items() for old in olds for now in groups[1].get(key, ())]
+    ways = groups, groups[::-1]
     only_base, only_new = (
-        [group for key, found in own.items() if key not in other for group in found]
-        for own, other in (groups, groups[::-1])
+        [group for key, found in own.items() if key not in other for group in found] for own, other in ways
     )
     return Comparison(
         tuple(pairs),
         tuple(only_base),
         tuple(only_new),
         _differences(equal, only_base, only_new),
-        _notes([name for name in differing if name not in equal], excused, *sides) if pairs else (),
+        _notes([name for name in differing if name not in equal], excused, *(_paired(*both) for both in ways)),
     )
 
 
@@ -139,34 +140,44 @@ def _is_all_layers(ngl: Value) -> bool:
     return isinstance(ngl, int) and (ngl < 0 or ngl >= _ALL_LAYERS)
 
 
-def _groups(side: _Side, equal: Sequence[str], differing: Sequence[str]) -> dict[Key, list[Group]]:
+def _telling(rows: Sequence[Fields], equal: Sequence[str]) -> dict[Value, list[str]]:
+    """Return, for each model, the fields that tell its rows apart."""
+    by_model: dict[Value, list[Fields]] = defaultdict(list)
+    for row in rows:
+        by_model[row["model"]].append(row)
+    candidates = [name for name in equal if name not in ("family", "params", "quant", "backend", "test")]
+    return {model: varying(alike, candidates) for model, alike in by_model.items()}
+
+
+def _groups(
+    side: _Side, equal: Sequence[str], differing: Sequence[str], telling: Mapping[Value, list[str]]
+) -> dict[Key, list[Group]]:
     """Pool true repeats, and file each pool under the fields that its partner must share."""
     repeats: dict[Key, dict[Key, list[int]]] = defaultdict(lambda: defaultdict(list))
+    free = [name for name in differing if name not in equal]
     for at, row in enumerate(side.rows):
-        repeats[row.key(equal)][row.key(differing)].append(at)
-    by_model: dict[Value, list[Fields]] = defaultdict(list)
-    for row in side.rows:
-        by_model[row["model"]].append(row)
-    chosen = [name for name in equal if name not in (*names.MODEL, *names.MACHINE[1:], "test")]
-    within_model = {model: varying(rows, ("size", *names.LOAD)) for model, rows in by_model.items()}
+        repeats[row.key(equal)][row.key(free)].append(at)
     groups: dict[Key, list[Group]] = defaultdict(list)
     for key, pools in repeats.items():
         firsts = [side.rows[members[0]] for members in pools.values()]
         for row, members in zip(firsts, pools.values(), strict=True):
-            told = [*chosen, *(name for name in within_model[row["model"]] if name in differing)]
-            detail = describe(row, dict.fromkeys([*told, *varying(firsts, differing)]))
-            label = ", ".join(filter(None, (shown("model", row["model"]), str(row["test"]), detail)))
-            groups[key].append(Group(label, str(row["test"]), row, pool([side.results[at] for at in members]), detail))
+            detail = describe(row, (*telling[row["model"]], *varying(firsts, free)))
+            repeated = pool([side.results[at] for at in members])
+            groups[key].append(Group(_label(row, detail), str(row["test"]), row, repeated, detail))
     return groups
 
 
+def _label(row: Fields, detail: str) -> str:
+    return ", ".join(filter(None, (shown("model", row["model"]), str(row["test"]), detail)))
+
+
+def _paired(own: dict[Key, list[Group]], other: dict[Key, list[Group]]) -> _Side:
+    return _Side((), [group.fields for key, found in own.items() if key in other for group in found])
+
+
 def _pair(base: Group, new: Group) -> Pair:
-    if base.detail == new.detail:
-        return Pair(new.label, new.test, new.fields, base.pool, new.pool, new.detail)
-    parts = [part for group in (base, new) for part in group.detail.split(", ") if part]
-    detail = ", ".join(dict.fromkeys(parts))
-    label = ", ".join(filter(None, (shown("model", new.fields["model"]), new.test, detail)))
-    return Pair(label, new.test, new.fields, base.pool, new.pool, detail)
+    detail = ", ".join(dict.fromkeys(part for group in (base, new) for part in group.detail.split(", ") if part))
+    return Pair(_label(new.fields, detail), new.test, new.fields, base.pool, new.pool, detail)
 
 
 def _differences(equal: Sequence[str], only_base: Sequence[Group], only_new: Sequence[Group]) -> tuple[str, ...]:

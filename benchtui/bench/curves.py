@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchtui.bench.catalog import Row
@@ -79,6 +79,10 @@ def find_curves(rows: Sequence[Row]) -> list[Curves]:
             if traces := _traces(by_test[test], names):
                 found.append(Curves(test, axis, traces))
     return found
+
+
+def fullest(charts: Iterable[Curves]) -> Curves | None:
+    return max(charts, key=lambda curves: sum(len(trace.points) for trace in curves.traces), default=None)
 
 
 def _place(row: Row, axis: str) -> tuple[str, float] | None:

@@ -16,10 +16,12 @@ def stand_ins(rows: Sequence[Row], measured: Sequence[Row], test: str | None) ->
     gaps = [row for row in rows if row.result is None]
     if not gaps:
         return []
-    by_sweep: dict[Value, dict[Value, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    by_sweep: dict[Key, dict[Value, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in measured:
         by_sweep[_sweep(row)][row.fields["model"]].append(row)
-    has_results = {_sweep(row) for row in rows if row.result}
+    kinds = {(row.fields["tool"], row.fields["tags"]): row for row in rows if row.result}
+    has_results = set(map(_sweep, kinds.values()))
+    tools = {sweep[0] for sweep in by_sweep}
     gap_runs = {gap.run_key for gap in gaps}
     latest = {row.run_key: row for row in rows if row.result and row.run_key in gap_runs and not row.result.origin}
     placed = []
@@ -27,7 +29,7 @@ def stand_ins(rows: Sequence[Row], measured: Sequence[Row], test: str | None) ->
         sweep, depth = _sweep(gap), gap.fields["depth"] or 0
         if sweep in by_sweep:
             places = _places(gap, by_sweep[sweep], latest.get(gap.run_key))
-        elif test is None or (sweep not in has_results and depth == workload(test).depth):
+        elif test is None or (sweep not in has_results and sweep[0] in tools and depth == workload(test).depth):
             places = [_fields(gap, None)]
         else:
             places = []  # its sweep has other tests than this one
@@ -35,10 +37,9 @@ def stand_ins(rows: Sequence[Row], measured: Sequence[Row], test: str | None) ->
     return placed
 
 
-def _sweep(row: Row) -> Value:
-    """Return the tags that the runs of one sweep share, whatever their environment."""
-    tags = row.fields["tags"]
-    return tags and (" ".join(tag for tag in str(tags).split() if tag not in ENV_TAGS) or None)
+def _sweep(row: Row) -> Key:
+    """Return what the runs of one sweep share, whatever their environment: the program and the tags."""
+    return row.fields["tool"], *(tag for tag in str(row.fields["tags"] or "").split() if tag not in ENV_TAGS)
 
 
 def _places(gap: Row, by_model: dict[Value, list[Row]], latest: Row | None) -> list[Fields]:

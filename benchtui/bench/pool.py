@@ -21,10 +21,13 @@ class Pool(NamedTuple):
         return next((result.warning for result in self.results if result.warning), None)
 
     @property
+    def spread(self) -> str:
+        return ("" if self.std is None else f" ± {self.std:.2f}") + (f" ×{self.repeats}" if self.repeats > 1 else "")
+
+    @property
     def text(self) -> str:
         """Such as "71.40 ± 0.22 ×3"."""
-        spread = "" if self.std is None else f" ± {self.std:.2f}"
-        return f"{self.mean:.2f}{spread}" + (f" ×{self.repeats}" if self.repeats > 1 else "")
+        return f"{self.mean:.2f}{self.spread}"
 
 
 def pool(results: Sequence[Result]) -> Pool:

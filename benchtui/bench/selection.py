@@ -1,20 +1,28 @@
 """Filters and orders rows by their fields."""
 
 import difflib
+import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from benchtui.bench.catalog import Row
 from benchtui.bench.fields import STANDARD, canonical, figure_names, setting_names
 from benchtui.errors import InputError
 from benchtui.parsers.lines import Value
-from benchtui.query import Query, Term
+from benchtui.query import Query, Term, as_number
 
 EVERYTHING = Query()
 
 # These fields are already in billions and GiB.
 _UNIT = re.compile(r"(\bparams(?:_b)?[<>=!:]+[\d.]+)b\b|(\bsize(?:_gib)?[<>=!:]+[\d.]+)g(?:i?b)?\b", re.I)
+_ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _WHOLE_VALUES = ("quant",)  # so that quant:Q4_K_M does not find IQ4_K_M, nor quant:F16 BF16
 
 
@@ -25,24 +33,23 @@ def parse_filter(text: str) -> Query:
 
 def select(rows: Sequence[Row], query: Query) -> Sequence[Row]:
     for term in query.terms:
-        rows = list(filter(_judge(term), rows))
+        rows = _passing(rows, term)
     return rows
 
 
-def _judge(term: Term) -> Callable[[Row], bool]:
-    """Return the term as a test of rows, which thinks once for each value."""
-    name, word, negated = term.field, term.word, term.negated
-    verdicts: dict[Value, bool] = {}
-
-    def holds(row: Row) -> bool:
-        value = row.fields[name] if name else None
-        if value is None:
-            return (word in row.text) != negated
-        if value not in verdicts:
-            verdicts[value] = _holds(term, value)
-        return verdicts[value]
-
-    return holds
+def _passing(rows: Sequence[Row], term: Term) -> list[Row]:
+    """Do what Query.matches does, fast enough for each key press on tens of thousands of rows."""
+    word, negated = term.word, term.negated
+    if not term.field:
+        return [row for row in rows if (word in row.text) != negated]
+    values = [row.fields[term.field] for row in rows]
+    order, bound = _ORDERS.get(term.sign), as_number(term.wanted[0])
+    verdicts = {
+        value: order(value, bound) != negated if order and type(value) is float else _holds(term, value)
+        for value in set(values) - {None}
+    }
+    pairs = zip(rows, values, strict=True)
+    return [row for row, value in pairs if ((word in row.text) != negated if value is None else verdicts[value])]
 
 
 def _holds(term: Term, value: Value) -> bool:

@@ -43,7 +43,8 @@ def _literal(source: str) -> object:
             statements = ast.parse(source).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise _CodeError(getattr(error, "lineno", None) or 1, "is not valid Python") from None
-    first, *later = [statement for statement in statements if _mentions_results(statement)] or [None]
+    users = (statement for statement in statements if _mentions_results(statement))
+    first, later = next(users, None), next(users, None)
     if not isinstance(first, ast.Assign | ast.AnnAssign) or first.value is None:
         raise _CodeError(first.lineno if first else 1, "does not assign `results`")
     try:
@@ -51,8 +52,8 @@ def _literal(source: str) -> object:
     except (ValueError, TypeError, RecursionError, MemoryError):
         code = (node for node in ast.walk(first.value) if isinstance(node, ast.Call | ast.Name | ast.BinOp))
         raise _CodeError(next(code, first).lineno, "computes a value") from None
-    if later and later[0]:
-        raise _CodeError(later[0].lineno, "uses `results` again")
+    if later:
+        raise _CodeError(later.lineno, "uses `results` again")
     return value
 
 

@@ -13,6 +13,8 @@ from benchtui.parsers.bench.timings import read_timing
 from benchtui.parsers.lines import Line, Place
 from benchtui.parsers.prefixes import peel
 
+MAX_LINE = 8192
+"""Only JSON is read beyond this."""
 MAX_STRAY_LINES = 12
 """A block or a CSV table is over once this many lines in a row are not its own."""
 MAX_LINES_BETWEEN_OBJECTS = 5000
@@ -53,15 +55,17 @@ class BenchScanner:
         self._facts = None
         text = line.text if line.text.startswith("|") else peel(line.text).text
         place = Place(self._file, line.number, line.offset)
+        if len(text) <= MAX_LINE or not self._json_line(text, place):
+            self._read(text[:MAX_LINE], place)
+        return bool(self._block or self._array_patience or self._csv_patience)
+
+    def _read(self, text: str, place: Place) -> None:
         if self._array_patience:
             self._continue_array(text, place)
         if self._csv_patience:
             self._csv_patience -= 1
-        if not (self._block and self._continue_block(text, place)):
-            self._route(text, place)
-        return bool(self._block or self._array_patience or self._csv_patience)
-
-    def _route(self, text: str, place: Place) -> None:
+        if self._block and self._continue_block(text, place):
+            return
         lowered = text.lower()
         for keyword, _, read in _ROUTES:
             if keyword in lowered and read(self, text, place):
@@ -254,7 +258,7 @@ _ROUTES = (
     _Route("llama-bench: benchmark", "", BenchScanner._progress),
     _Route(
         "|",
-        r"\|[*`]*(?:ctx_)?(?:pp|tg)[a-z@()*`]{0,12}\||\|[*`]*test[*`]*\|.*t/s|\|{4,5}(?:\.\|){2}(?:\.\||nan\|){2}",
+        r"\|[*`]*(?:ctx_)?(?:pp|tg)[a-z@()*`]{0,12}\||\|[*`]*test[*`]*\|.{0,400}t/s|\|{4,5}(?:\.\|){2}(?:\.\||nan\|){2}",
         BenchScanner._table_line,
     ),
     _Route("build", r"build(?:_info)?[:=](?:[a-f]*\([a-f]*\)|unknown\(|b[a-f]*$)", BenchScanner._build),
@@ -275,7 +279,7 @@ _ROUTES = (
     _Route('"output_throughput"', r"\{", BenchScanner._json_line),
     _Route('"requests_per_second"', r"\{", BenchScanner._json_line),
     _Route('"build_commit"', "", BenchScanner._object_start),
-    _Route("avg_ts", "n_gen.*,", BenchScanner._csv_start),
+    _Route("avg_ts", "n_gen", BenchScanner._csv_start),
     _Route('z","', r't::z","",""', BenchScanner._csv_row),
     _Route("namespace(", "num_prompts=", BenchScanner._serving_arguments),
     _Route("benchmark result", "===", BenchScanner._block_start),

@@ -164,3 +164,9 @@ def test_curves_have_a_line_for_each_configuration(tmp_path):
         "fa off": [(0, 50), (4000, 46), (8000, 42)],
         "fa on": [(0, 51), (4000, 47), (8000, 43)],
     }
+
+
+def test_a_failure_stays_among_the_tests_of_its_own_program(tmp_path):
+    sweep_bench = "| PP | TG | N_KV | T_PP s | S_PP t/s | T_TG s | S_TG t/s |\n" + HANG
+    rows = catalog_of(tmp_path, {"M-Q4_0__a.log": table({"pp512": 900}), "other.log": sweep_bench}).rows
+    assert grid(build_matrix(rows, "pp512")) == {"M-Q4_0": {"a": "900"}}

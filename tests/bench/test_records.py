@@ -1,6 +1,7 @@
 """llama-bench's other formats, and its relatives."""
 
 import json
+import random
 import sqlite3
 from contextlib import closing
 
@@ -10,7 +11,7 @@ from llama_logs import NO_GPU, footer, header, printed, read, record, row, servi
 from benchtui.bench.combine import combine
 from benchtui.bench.report import result_from_json, result_json
 from benchtui.parsers.bench.documents import read_document
-from benchtui.parsers.reader import read_bytes
+from benchtui.parsers.reader import Reader, read_bytes
 
 RECORDS = [record(512, 0, 2900.501234), record(0, 128, 71.423456, n_depth=4096, flash_attn=True)]
 SPEEDS = [("pp512", 2900.501234), ("tg128 @ d4096", 71.423456)]
@@ -170,3 +171,17 @@ def test_a_result_file_with_infinity_and_uncounted_failures():
     }
     (result,) = read(json.dumps(saved) + "\n").results
     assert (result.mean, result.settings, result.warning) == (77.5, {"request_rate": "inf"}, "2 of 50 requests failed")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_log_in_any_pieces_is_the_same_as_the_whole(seed):
+    parts = [printed(RECORDS, form) for form in FORMS]
+    parts += [NO_GPU + header() + row("pp64", 7) + footer(), SWEEP_HEADER + SWEEP_ROW, serving_block(12.5, failed=1)]
+    chance = random.Random(seed)
+    chance.shuffle(parts)
+    data, reader, at = (" \n" * 2100 + "".join(parts)).encode(), Reader("M-Q4_0__rocm.log"), 0
+    while at < len(data):
+        reader.feed(data[at : (at := at + chance.randint(1, 90))])
+        reader.facts()
+    whole = read_bytes(data, "M-Q4_0__rocm.log").bench
+    assert len(whole.results) == 6 and reader.facts().bench == whole

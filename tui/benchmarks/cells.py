@@ -11,9 +11,20 @@ from benchtui.bench.pool import Pool
 from benchtui.tui.look import Look
 from benchtui.tui.status import BADGES, WARNING
 from benchtui.tui.text import plain
+from benchtui.wording import compact
 
 NO_MATCH = Text.assemble(("Nothing matches the filter. ", "muted"), ("esc", "key"), (" drops it.", "muted"))
-_EIGHTHS = " ▏▎▍▌▋▊▉"
+_SHORT_CAUSES = {
+    "gpu-hang": "hang",
+    "gpu-oom": "oom",
+    "host-oom": "RAM",
+    "kernel-error": "kernel",
+    "model-load": "load",
+    "exit-code": "exit",
+    "unknown": "failed",
+}
+ROOMY_CELL = 17
+_SPREAD_WIDTH = len(" ± 00.00")
 _GLYPHS = {str(status): badge for status, badge in BADGES.items()}
 
 
@@ -21,23 +32,41 @@ def speed(value: float) -> str:
     return f"{value:,.2f}" if value < 1e9 else f"{value:.3g}"
 
 
-def pool_text(pool: Pool, width: int, role: str = "") -> Text:
-    """Return the mean, with its deviation and repeats where they fit."""
-    text = Text.assemble((f"{WARNING} " * bool(pool.warning), "warn"), (speed(pool.mean), role))
-    repeats = f" ×{pool.repeats}" if pool.repeats > 1 else ""
-    spread = "" if pool.std is None else f" ± {speed(pool.std)}"
-    fitting = next((extra for extra in (spread + repeats, repeats) if text.cell_len + len(extra) <= width), "")
-    return text.append(fitting, "muted")
+def pool_text(pool: Pool, role: str = "") -> Text:
+    return Text.assemble(_warning(pool), (speed(pool.mean), role), (pool.spread, "muted"))
 
 
-def gap_text(row: Row) -> Text:
+def pool_cell(pool: Pool, width: int, role: str, mark: str = "") -> Text:
+    """Return the mean, and in a roomy column its repeats or deviation, so that the means stay in line."""
+    start = Text.assemble(_warning(pool), (mark and f"{mark} ", role))
+    if width >= ROOMY_CELL:
+        std = "" if pool.std is None else f" ± {_within(pool.std, _SPREAD_WIDTH - len(' ± '))}"
+        extra = (f" ×{pool.repeats}" if pool.repeats > 1 else std).ljust(_SPREAD_WIDTH)
+    else:
+        extra = ""
+    return start.append(_within(pool.mean, width - start.cell_len - len(extra)), role).append(extra, "muted")
+
+
+def _within(value: float, width: int) -> str:
+    forms = (speed(value), f"{value:,.1f}", f"{value:,.0f}", f"{value:.0f}")
+    return next((form for form in forms if len(form) <= width), compact(value))
+
+
+def _warning(pool: Pool) -> tuple[str, str]:
+    return f"{WARNING} " * bool(pool.warning), "warn"
+
+
+def gap_text(row: Row, width: int | None = None) -> Text:
     glyph, role, _ = _GLYPHS[row.state]
-    return plain(f"{glyph} {row.fields['status']}", role)
+    status = str(row.fields["status"])
+    if width is not None and len(status) + 2 > width:
+        status = _SHORT_CAUSES.get(status, status)
+    gap = "" if width == len(status) + 1 else " "
+    return plain(f"{glyph}{gap}{status}", role)
 
 
 def bar(share: float, width: int) -> str:
-    eighths = round(max(0.0, min(1.0, share)) * width * 8)
-    return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).rstrip()
+    return "▇" * max(1, round(max(0.0, min(1.0, share)) * width))
 
 
 def widest(texts: Iterable[str], least: int = 0) -> int:

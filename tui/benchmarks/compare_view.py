@@ -1,7 +1,7 @@
 """Two builds, environments, folders or files, row against row."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -21,7 +21,7 @@ from benchtui.tui.benchmarks import cells
 from benchtui.tui.benchmarks.view import View
 from benchtui.tui.look import Look
 from benchtui.tui.names import Names
-from benchtui.tui.table import Column
+from benchtui.tui.table import Column, Table
 from benchtui.tui.text import plain, rule, shorten
 from benchtui.wording import plural
 
@@ -31,6 +31,7 @@ _ONE_SIDE = (Text("There is nothing to compare yet: all results share one build,
 _VERDICTS = {"faster": ("▲", "good"), "slower": ("▼", "bad"), "within noise": ("≈", "muted")}
 _HALF_BAR = 10  # cells for twice as fast, or half
 _CAPTION_NAME = 16
+_ROOMY_WIDTH = 110
 _KINDS = {"env": "environment", "run": "file"}
 
 
@@ -39,13 +40,14 @@ class CompareView(View[Item]):
     KEYS_TITLE = "A comparison of benchmarks"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "side(0)", "baseline", tooltip="Choose the baseline: a build, environment, folder or file"),
-        Binding("b", "side(1)", "other side", tooltip="Choose what to compare with it"),
+        Binding("b", "side(1)", "new", tooltip="Choose what to compare with it"),
         Binding("x", "swap", "swap", tooltip="Swap the two sides"),
     ]
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, lambda item: (item.label, isinstance(item, Pair) or item.pool.results[0].place))
+        super().__init__(catalog, Table(_key))
         self.comparison = Comparison()
+        self._items: list[Item] = []
         self._chosen: tuple[Option, Option] | None = None
         self._sides: tuple[Option, Option] | None = None
 
@@ -53,9 +55,9 @@ class CompareView(View[Item]):
         rows = select(self.catalog.rows, self.filter)
         self._sides = sides = self._chosen or likely_pair(rows)
         self.comparison = found = compare_sides(sides[0].side(rows), sides[1].side(rows)) if sides else Comparison()
-        items: list[Item] = [*found.pairs, *found.only_base, *found.only_new]
+        self._items = [*found.pairs, *found.only_base, *found.only_new]
         self.table.empty = [cells.NO_MATCH] if self.filter else _ONE_SIDE
-        self.table.set_rows(items, self._columns(items))
+        self.table.set_rows(self._items, self._columns(self._items))
         self.count = len(rows), len(self.catalog.rows)
         names = Names(side.label for side in sides or ())
         labels = (
@@ -67,6 +69,7 @@ class CompareView(View[Item]):
         models = {shown("model", item.fields["model"]) for item in items}
         names, longest = Names(models), cells.widest(models, len("Model"))
         detail = cells.widest(item.detail for item in items)
+        each = cells.ROOMY_CELL if self.size.width >= _ROOMY_WIDTH else len("Baseline")
         only_base, only_new = (set(map(id, groups)) for groups in (self.comparison.only_base, self.comparison.only_new))
         columns: list[Column[Item]] = [
             Column(
@@ -95,19 +98,23 @@ class CompareView(View[Item]):
                 cells.widest((item.test for item in items), 4),
                 pinned=True,
             ),
-            _side_column(
-                "Baseline", items, lambda item: item.base if isinstance(item, Pair) else _own(item, only_base)
-            ),
-            _side_column("Other", items, lambda item: item.new if isinstance(item, Pair) else _own(item, only_new)),
+            _side_column("Baseline", each, lambda item: item.base if isinstance(item, Pair) else _own(item, only_base)),
+            _side_column("New", each, lambda item: item.new if isinstance(item, Pair) else _own(item, only_new)),
             Column("speedup", "Speed-up", _speedup_cell, _speedup, 10, pinned=True, right=True, descending=True),
             Column("verdict", "", _verdict_cell, None, len("noise unknown"), priority=1, spare=True),
             Column("bar", "", _bar_cell, None, 2 * _HALF_BAR + 1, spare=True),
         ]
         return [column for column in columns if column.width]
 
+    def on_resize(self) -> None:
+        self.table.set_rows(self._items, self._columns(self._items))
+
     def describe(self, row: Item, look: Look, width: int, height: int) -> Sequence[Text]:
         summary, *notes = comparison_notes(self.comparison)
         lines = [plain(summary, "" if self.comparison.pairs else "warn"), *(plain(note, "muted") for note in notes)]
+        if isinstance(row, Pair):
+            base, new = (cells.pool_text(pool, "speed") for pool in (row.base, row.new))
+            lines.insert(0, Text.assemble(base, (" → ", "muted"), new, " t/s"))
         return [rule(plain(row.label, "strong"), width, _verdict_cell(row, width)), *cells.wrapped(lines, look, width)]
 
     def source(self, row: Item) -> Row | None:
@@ -146,22 +153,24 @@ class CompareView(View[Item]):
         self._chosen = option, other
 
 
+def _key(item: Item) -> Hashable:
+    return item.label, (item.base if isinstance(item, Pair) else item.pool).results[0].place
+
+
 def _own(group: Group, side: Collection[int]) -> Pool | None:
     return group.pool if id(group) in side else None
 
 
-def _side_column(title: str, items: Sequence[Item], pool_of: Callable[[Item], Pool | None]) -> Column[Item]:
+def _side_column(title: str, width: int, pool_of: Callable[[Item], Pool | None]) -> Column[Item]:
     def cell(item: Item, width: int) -> Text:
         pool = pool_of(item)
-        return cells.pool_text(pool, width, "speed") if pool else Text()
+        return cells.pool_cell(pool, width, "speed") if pool else Text()
 
     def mean(item: Item) -> float | None:
         pool = pool_of(item)
         return pool.mean if pool else None
 
-    pools = filter(None, map(pool_of, items))
-    least = cells.widest((cells.speed(pool.mean) + " ×9" * (pool.repeats > 1) for pool in pools), len("Baseline"))
-    return Column(title, title, cell, mean, least, least + len(" ± 000.00"), pinned=True, right=True, descending=True)
+    return Column(title, title, cell, mean, width, pinned=True, right=True, descending=True)
 
 
 def _speedup(item: Item) -> float | None:

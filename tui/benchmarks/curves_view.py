@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from benchtui.bench.catalog import Catalog, Row
-from benchtui.bench.curves import Curves, Trace, find_curves
+from benchtui.bench.curves import Curves, Trace, find_curves, fullest
 from benchtui.bench.selection import select
 from benchtui.bench.tables.curves import curves_sheet
 from benchtui.bench.tables.sheet import Sheet
@@ -20,7 +20,7 @@ from benchtui.tui.benchmarks import cells
 from benchtui.tui.benchmarks.view import View, step
 from benchtui.tui.charts.chart import Chart
 from benchtui.tui.names import Names
-from benchtui.tui.table import Column
+from benchtui.tui.table import Column, Table
 from benchtui.tui.text import plain
 from benchtui.wording import plural
 
@@ -46,7 +46,7 @@ class CurvesView(View[Trace]):
     ]
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, lambda trace: trace.label)
+        super().__init__(catalog, Table(lambda trace: trace.label))
         self.chart = Chart()
         self._all: dict[str, Curves] = {}
         self._chosen: str | None = None
@@ -60,7 +60,7 @@ class CurvesView(View[Trace]):
     def fill(self) -> None:
         rows = select(self.catalog.rows, self.filter)
         self._all = {curves.title: curves for curves in find_curves(rows)}
-        self._curves = curves = self._all.get(self._chosen or "") or next(iter(self._all.values()), None)
+        self._curves = curves = self._all.get(self._chosen or "") or fullest(self._all.values())
         self.table.empty = _NO_CURVES if rows else [cells.NO_MATCH]
         self.table.set_rows(curves.traces if curves else (), self._columns(curves) if curves else ())
         self.count = len(rows), len(self.catalog.rows)

@@ -17,7 +17,7 @@ from benchtui.tui.benchmarks.view import View
 from benchtui.tui.look import Look
 from benchtui.tui.names import Names
 from benchtui.tui.status import WARNING
-from benchtui.tui.table import Column
+from benchtui.tui.table import Column, Table
 from benchtui.tui.text import plain, rule, shorten
 from benchtui.wording import plural
 
@@ -32,19 +32,21 @@ _PRIORITIES = {
     "build": 4,
     "gpu": 2,
     "cpu": 0,
+    "run": -1,
     "quant": 1,
     "params": 1,
     "size": 2,
 }
 _SETTING_PRIORITY, _FIGURE_PRIORITY = 6, 5
 _LEAST_NAME, _MOST_NAME = 16, 48
+_LEAST_WIDTHS = {"model": 22, "gpu": 24, "run": 24}
 
 
 class FlatView(View[Row]):
     NAME, KEY = "Table", "t"
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, lambda row: row.key)
+        super().__init__(catalog, Table(lambda row: row.key))
         self._common = ""
         self._sized_for: Sequence[Row] = ()
         self._values: dict[str, set[Value]] = {}
@@ -82,7 +84,7 @@ class FlatView(View[Row]):
 
     def describe(self, row: Row, look: Look, width: int, height: int) -> Sequence[Text]:
         title = " · ".join(filter(None, (shown(name, row.fields[name]) for name in ("model", "env", "test"))))
-        common = [plain(f"In every result: {self._common}", "faint")] if self._common and self.count[0] > 1 else []
+        common = [plain(f"In every result: {self._common}", "muted")] if self._common and self.count[0] > 1 else []
         lines = cells.wrapped([*cells.facts(row, self.catalog), *common], look, width)
         return [rule(plain(title, "strong"), width, cells.where(row)), *lines]
 
@@ -113,8 +115,10 @@ def _column(name: str, width: int, is_figure: bool, values: set[Value], models: 
         _title(name),
         _speed_cell if name == "speed" else partial(_model_cell, models) if name == "model" else partial(_cell, name),
         lambda row: row.fields[name],
-        width=width if is_number or name == "test" else min(width, max(_LEAST_NAME + 6 * (name == "model"), len(name))),
-        widest=min(width, _MOST_NAME + 24 * (name == "run")),
+        width=width
+        if is_number or name == "test"
+        else min(width, max(_LEAST_WIDTHS.get(name, _LEAST_NAME), len(name))),
+        widest=min(width, _MOST_NAME),
         priority=_PRIORITIES.get(name, _FIGURE_PRIORITY if is_figure else _SETTING_PRIORITY),
         right=is_number,
         descending=name == "speed",

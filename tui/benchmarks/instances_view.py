@@ -15,7 +15,7 @@ from benchtui.parsers.bench.model import Instance
 from benchtui.tui.benchmarks import cells
 from benchtui.tui.benchmarks.view import View, step
 from benchtui.tui.look import Look
-from benchtui.tui.table import Column
+from benchtui.tui.table import Column, Table
 from benchtui.tui.text import plain, rule, shorten
 
 # In the order shown, with how long each stays as the window narrows.
@@ -46,7 +46,7 @@ class InstancesView(View[Instance]):
     ]
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, id)  # two equal rows are still two rows
+        super().__init__(catalog, Table(id))  # two equal rows are still two rows
         self._model: str | None = None
         self._merged = ""
 

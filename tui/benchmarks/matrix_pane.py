@@ -23,7 +23,7 @@ def pane_lines(
     top = [*_wins(matrix), rule(title, width, cells.where(cell.rows[0]) if cell else None)]
     told = cells.facts(cell.rows[0], catalog) if cell else [Text("Not run.", "muted")]
     if cell and cell.pool:
-        told.insert(0, Text.assemble(cells.pool_text(cell.pool, width, "bold speed"), " t/s", _standing(line, heading)))
+        told.insert(0, Text.assemble(cells.pool_text(cell.pool, "bold speed"), " t/s", _standing(line, heading)))
     if heading.note:
         told.append(plain(f"This column alone ran with {heading.note}.", "warn"))
     text = cells.wrapped(told, look, width)
@@ -34,7 +34,7 @@ def pane_lines(
 
 def _wins(matrix: Matrix) -> list[Text]:
     winners = sort_rows((each for each in matrix.headings if each.wins), lambda each: each.wins, descending=True)
-    counts = [Text.assemble(plain(each.label), " ", (wins(each), "good")) for each in winners]
+    counts = [Text.assemble(plain(each.label, "text"), " ", (wins(each), "good")) for each in winners]
     return [Text.assemble(("  ★ Wins  ", "bold good"), Text(" · ", "faint").join(counts))] if counts else []
 
 
@@ -67,7 +67,7 @@ def _bars(matrix: Matrix, line: Line, current: Heading, width: int) -> list[Text
             else Text.assemble(
                 (cells.bar(cell.pool.mean / best if best else 0, room), "good" if cell.rank else "faint"),
                 " ",
-                cells.pool_text(cell.pool, _FIGURE),
+                cells.pool_text(cell.pool),
                 (f" {MARKS[cell.rank]}", "good"),
             )
         )

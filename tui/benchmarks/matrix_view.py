@@ -6,16 +6,18 @@ from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from benchtui.bench.catalog import Catalog, Row
 from benchtui.bench.fields import Key
-from benchtui.bench.matrix import MARKS, Cell, Heading, Line, Matrix, build_matrix, speed_in, tests_of, usual_tests
+from benchtui.bench.matrix import MARKS, Heading, Line, Matrix, build_matrix, speed_in, tests_of, usual_tests
 from benchtui.bench.selection import axis_choices, select
 from benchtui.bench.tables.matrix import matrix_sheet
 from benchtui.bench.tables.sheet import Sheet
 from benchtui.tui.benchmarks import cells
 from benchtui.tui.benchmarks.matrix_pane import pane_lines
+from benchtui.tui.benchmarks.matrix_table import MatrixTable, UpperTitles, fold
 from benchtui.tui.benchmarks.view import View, step
 from benchtui.tui.look import Look
 from benchtui.tui.names import Names
@@ -25,9 +27,8 @@ from benchtui.tui.table.view import GUTTER, MARGIN
 from benchtui.tui.text import plain, shorten
 from benchtui.wording import plural
 
-_LEAST_CELL, _ROOMY_CELL = 11, 20
-_LEAST_LABEL, _MOST_DETAIL = 20, 32
-_SPREAD_WIDTH = len(" ± 00.00")
+_LEAST_CELL, _WIDEST_CELL = 8, 24
+_LEAST_LABEL, _FAIR_LABEL, _MOST_DETAIL = 16, 28, 40
 _ROLES = {"best": "bold good", "tied": "good", None: ""}
 
 
@@ -43,12 +44,22 @@ class MatrixView(View[Line]):
     ]
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, lambda line: line.key, cell_cursor=True)
+        table = MatrixTable(lambda line: line.key, cell_cursor=True)
+        super().__init__(catalog, table)
+        self._upper = UpperTitles(table)
         self.matrix = Matrix(None, "model", "env", (), ())
         self._axes = {"down": "model", "across": "env"}
         self._chosen: str | None = None
         self._tests: list[str] = []
         self._shape: object = None
+
+    def compose(self) -> ComposeResult:
+        yield self._upper
+        yield from super().compose()
+
+    def follow_cursor(self) -> None:
+        super().follow_cursor()
+        self._upper.repaint()
 
     def fill(self) -> None:
         rows = select(self.catalog.rows, self.filter)
@@ -63,43 +74,27 @@ class MatrixView(View[Line]):
 
     def on_resize(self) -> None:
         self.table.set_rows(self.matrix.lines, self._columns())
+        self._upper.repaint()
 
     def _columns(self) -> Sequence[Column[Line]]:
         matrix = self.matrix
-        labels = [line.label for line in matrix.lines]
-        detail = min(_MOST_DETAIL, self.size.width // 6, cells.widest(line.detail for line in matrix.lines))
-        room = self.size.width - GUTTER - MARGIN - (detail and detail + GAP)
-        count = max(1, len(matrix.headings))
-        label = min(
-            cells.widest(labels, len(matrix.down)), max(_LEAST_LABEL, room // 3, room - count * (_ROOMY_CELL + GAP))
-        )
-        each = max(_LEAST_CELL, (room - label) // count - GAP)
-        shape = labels, label, detail, each, [heading[:2] for heading in matrix.headings], matrix.down
+        labels = {line.label for line in matrix.lines}
+        label, detail, each = widths = _widths(matrix, self.size.width)
+        shape = labels, widths, [(heading.key, heading.label) for heading in matrix.headings], matrix.down
         if shape == self._shape:
             return self.table.columns
         self._shape = shape
-        names, titles = Names(set(labels)), Names(heading.label for heading in matrix.headings)
-        title = matrix.down.capitalize()
-        columns: list[Column[Line]] = [
-            Column(
-                "",
-                title,
-                lambda line, width: plain(names.fit(line.label, width)),
-                lambda line: line.key[0],
-                label,
-                pinned=True,
-            )
-        ]
+        draw_label = partial(_label_cell, Names(labels))
+        columns = [Column("", matrix.down.capitalize(), draw_label, lambda line: line.key[0], label, pinned=True)]
         if detail:
             columns.append(Column(" ", "", _detail_cell, None, detail, pinned=True))
+        uppers = {}
         for heading in matrix.headings:
-            width = min(each, cells.widest([heading.label], _ROOMY_CELL))
+            key, width = repr(heading.key), min(each, cells.widest([heading.label], cells.ROOMY_CELL + 1))
+            uppers[key], lower = fold(heading.label, width)
             draw, value = partial(_speed_cell, heading.key), partial(speed_in, column=heading.key)
-            columns.append(
-                Column(
-                    repr(heading.key), titles.fit(heading.label, width), draw, value, width, right=True, descending=True
-                )
-            )
+            columns.append(Column(key, lower, draw, value, width, right=True, descending=True))
+        self._upper.titles, self._upper.display = uppers, any(uppers.values())
         return columns
 
     def _heading(self) -> Heading | None:
@@ -142,21 +137,33 @@ class MatrixView(View[Line]):
         self.pick("Rows" if axis == "down" else "Columns", choices, choose)
 
 
+def _widths(matrix: Matrix, width: int) -> tuple[int, int, int]:
+    """Return the widths of a line's label, its settings and each cell. Names give way so that all columns fit."""
+    count = max(1, len(matrix.headings))
+    longest = cells.widest((line.label for line in matrix.lines), len(matrix.down))
+    longest_detail = min(_MOST_DETAIL, cells.widest(line.detail for line in matrix.lines))
+    room = width - GUTTER - MARGIN - (GAP if longest_detail else 0)
+    least = min(longest, _LEAST_LABEL) + min(longest_detail, _LEAST_CELL)
+    tight, roomy = (room - count * (cell + GAP) for cell in (_LEAST_CELL, cells.ROOMY_CELL + 1))
+    fair = min(longest, _FAIR_LABEL) + min(longest_detail, width // 6)
+    names = max(roomy, min(fair, tight)) if tight >= least else min(fair, room // 2)  # else it scrolls anyway
+    detail = min(longest_detail, max(_LEAST_CELL, names - longest, names // 3))
+    label = min(longest, max(1, names - detail))
+    return label, detail, max(_LEAST_CELL, min(_WIDEST_CELL, (room - label - detail) // count - GAP))
+
+
+def _label_cell(names: Names, line: Line, width: int) -> Text:
+    return plain(names.fit(line.label, width))
+
+
 def _detail_cell(line: Line, width: int) -> Text:
     return plain(shorten(line.detail, width), "muted")
 
 
 def _speed_cell(column: Key, line: Line, width: int) -> Text:
-    cell: Cell | None = line.cells.get(column)
+    cell = line.cells.get(column)
     if cell is None:
         return Text("·", "faint")
     if cell.pool is None:
-        return cells.gap_text(cell.rows[0])
-    role = _ROLES[cell.rank]
-    text = Text.assemble((MARKS[cell.rank] + " " * bool(cell.rank), role), cells.pool_text(cell.pool, 0, role))
-    extra = f" ×{cell.pool.repeats}" if cell.pool.repeats > 1 else ""
-    if width >= _ROOMY_CELL - 2:  # the means stay in line, whatever follows them
-        extra = (
-            extra or ("" if cell.pool.std is None else f" ± {cell.pool.std:.{2 if cell.pool.std < 100 else 0}f}")
-        ).ljust(_SPREAD_WIDTH)
-    return text.append(extra if text.cell_len + len(extra) <= width else "", "muted")
+        return cells.gap_text(cell.rows[0], width)
+    return cells.pool_cell(cell.pool, width, _ROLES[cell.rank], MARKS[cell.rank])

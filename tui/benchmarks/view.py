@@ -1,6 +1,6 @@
 """What the tab's views have in common: a table, and a pane about its selected row."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -22,6 +22,7 @@ from benchtui.tui.table import Table
 R = TypeVar("R")
 _LEAST_PANE = 5
 _LEAST_TABLE = 4
+_TITLES_AND_GAP = 3
 
 
 class Pane(Painted):
@@ -43,11 +44,11 @@ class View(Vertical, Generic[R]):
     class Changed(Message):
         """Its caption or its count may be new."""
 
-    def __init__(self, catalog: Catalog, key: Callable[[R], Hashable], cell_cursor: bool = False) -> None:
+    def __init__(self, catalog: Catalog, table: Table[R]) -> None:
         super().__init__()
         self.catalog = catalog
         self.filter: Query = EVERYTHING
-        self.table: Table[R] = Table(key, cell_cursor=cell_cursor)
+        self.table = table
         self.pane = Pane(lambda *room: self.describe(row, *room) if (row := self.table.current) is not None else [])
         self.caption = Text()
         self.count = (0, 0)
@@ -74,7 +75,7 @@ class View(Vertical, Generic[R]):
         return None
 
     def pane_height(self, height: int) -> int:
-        return max(_LEAST_PANE, height // 6)
+        return max(_LEAST_PANE, height // 7)
 
     def refill(self) -> None:
         self.fill()
@@ -88,7 +89,7 @@ class View(Vertical, Generic[R]):
     def share_height(self) -> None:
         wanted = self.pane_height(self.size.height)
         self.pane.display = bool(self.table.rows) and self.size.height >= wanted + _LEAST_TABLE
-        self.pane.styles.height = wanted
+        self.pane.styles.height = max(wanted, self.size.height - len(self.table.rows) - _TITLES_AND_GAP)
 
     def pick(self, title: str, choices: Sequence[tuple[Any, str, str]], on_pick: Callable[[Any], None]) -> None:
         """Offer values, each with a label and a note, and refill once one is picked."""
