@@ -1,4 +1,4 @@
-"""Why a run failed, as a colleague would say it, and what it has been warned of."""
+"""The error panel: why a run failed, as a colleague would say it, and what it has been warned of."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,32 +8,10 @@ from rich.text import Text
 from benchtui.runs.model import Run
 from benchtui.triage.model import Alert, Evidence, Failure
 from benchtui.tui.look import Look
-from benchtui.tui.painted import Painted
-from benchtui.tui.text import fit, plain
+from benchtui.tui.text import cut_lines, fit, plain
 
 _EVIDENCE_ROLES = {"cause": "bad", "frame": "text", "context": "muted", "fold": "italic muted"}
 _CAUSE_LINES = 3  # the failing line may wrap over this many, or over as many as the rest leaves free
-
-
-class ErrorPanel(Painted):
-    """Shows a run's failure and warnings. With too little room, it keeps what matters most."""
-
-    DEFAULT_CSS = "ErrorPanel { height: 1fr; padding: 0 1; }"
-
-    _run: Run | None = None
-    _common: Sequence[str] = ()
-
-    def show(self, run: Run | None, common: Sequence[str] = ()) -> None:
-        """`common` says what the run shares with the others that failed in the same way."""
-        self._run, self._common = run, common
-        self.repaint()
-
-    def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
-        if self._run is None:
-            return []
-        shared = plain(f"◆ In common: {'; '.join(self._common)}", "warn")
-        lines = _cut(look.wrap(shared, width, 2), height // 5, width) if self._common else []
-        return lines + trouble_lines(look, self._run, width, height - len(lines))
 
 
 def trouble_lines(look: Look, run: Run, width: int, height: int) -> list[Text]:
@@ -44,7 +22,7 @@ def trouble_lines(look: Look, run: Run, width: int, height: int) -> list[Text]:
     if lines and run.warnings:
         lines.append(Text())
     for alert in reversed(run.warnings):
-        lines += alert_lines(look, alert, width)
+        lines += _alert_lines(look, alert, width)
     return lines[:height]
 
 
@@ -56,7 +34,7 @@ def _numbered(failure: Failure, run: Run) -> Failure:
     return replace(failure, evidence=evidence or (Evidence(None, failure.message, "cause"),))
 
 
-def alert_lines(look: Look, alert: Alert, width: int) -> list[Text]:
+def _alert_lines(look: Look, alert: Alert, width: int) -> list[Text]:
     return look.wrap(Text.assemble(("▲ ", "warn"), plain(alert.message, "warn")), width, 2)
 
 
@@ -70,16 +48,16 @@ def failure_lines(look: Look, failure: Failure, width: int, height: int, settled
         headline.append(" (not yet confirmed)", "muted")
     head = look.wrap(headline, width, 2)
     step = Text.assemble(("→ ", "key"), ("Next: ", "key"), plain(failure.advice))
-    advice = _cut(look.wrap(step, width, 2), max(1, height - len(head) - 1), width) if failure.advice else []
+    advice = cut_lines(look.wrap(step, width, 2), max(1, height - len(head) - 1), width) if failure.advice else []
     room = height - len(head) - len(advice)
     details = [line for text in failure.details for line in look.wrap(Text.assemble("  ", plain(text)), width, 2)]
-    details = _cut(details, room - 1, width)
+    details = cut_lines(details, room - 1, width)
     room -= len(details)
     gap = [Text()] if room > min(len(evidence), 3) else []
-    return [*head, *details, *advice, *gap, *evidence_lines(look, evidence, width, room - len(gap))][:height]
+    return [*head, *details, *advice, *gap, *_evidence_lines(look, evidence, width, room - len(gap))][:height]
 
 
-def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height: int) -> list[Text]:
+def _evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height: int) -> list[Text]:
     """Number the lines. The cause stays longest, then the user's own frames, then what is nearest to the cause."""
     digits = max((len(str(item.place.line)) for item in evidence if item.place), default=1)
     cause = next((index for index, item in enumerate(evidence) if item.role == "cause"), len(evidence) - 1)
@@ -95,7 +73,7 @@ def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height:
         text = plain(item.text, _EVIDENCE_ROLES[item.role])
         is_cause = item.role == "cause"
         parts = (
-            _cut(look.wrap(text, room), min(left, max(_CAUSE_LINES, left - len(evidence) + 1)), room)
+            cut_lines(look.wrap(text, room), min(left, max(_CAUSE_LINES, left - len(evidence) + 1)), room)
             if is_cause
             else [fit(text, room)]
         )
@@ -106,14 +84,3 @@ def evidence_lines(look: Look, evidence: Sequence[Evidence], width: int, height:
             for number, part in zip(numbers, parts, strict=True)
         ]
     return [line for index in sorted(kept) for line in kept[index]]
-
-
-def _cut(lines: list[Text], most: int, width: int) -> list[Text]:
-    if len(lines) <= most:
-        return lines
-    if most <= 0:
-        return []
-    last = lines[most - 1].copy()
-    last.rstrip()
-    last.append(" …")
-    return [*lines[: most - 1], fit(last, width)]

@@ -29,6 +29,10 @@ WARNING = "▲"
 NOTICE = "!"
 
 
+def badge(run: Run) -> Badge:
+    return BADGES[run.status]
+
+
 def status_text(run: Run) -> Text:
-    glyph, role, word_role = BADGES[run.status]
+    glyph, role, word_role = badge(run)
     return Text.assemble((glyph, role), " ", plain(status_word(run), word_role))

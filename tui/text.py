@@ -52,3 +52,15 @@ def rule(title: Text, width: int, note: Text | None = None) -> Text:
 def home_relative(path: str) -> str:
     home = os.path.expanduser("~")
     return clean("~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path)
+
+
+def cut_lines(lines: list[Text], most: int, width: int) -> list[Text]:
+    """Keep the first lines, and show that there were more."""
+    if len(lines) <= most:
+        return lines
+    if most <= 0:
+        return []
+    last = lines[most - 1].copy()
+    last.rstrip()
+    last.append(" …")
+    return [*lines[: most - 1], fit(last, width)]

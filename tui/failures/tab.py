@@ -11,11 +11,11 @@ from benchtui.dismissals import Dismissals
 from benchtui.fields import RunFilter
 from benchtui.runs.model import Run, Snapshot
 from benchtui.triage.groups import FailureGroup, group_failures
-from benchtui.tui.error_panel import ErrorPanel
 from benchtui.tui.failures.rows import Row, failure_columns, failure_rows
 from benchtui.tui.filter_bar import FilterBar, filter_binding
 from benchtui.tui.messages import DismissalsChanged, OpenRun, Report
-from benchtui.tui.run_title import RunTitle
+from benchtui.tui.panel.title import RunTitle
+from benchtui.tui.panel.widget import RunPanel
 from benchtui.tui.split import Split
 from benchtui.tui.table import Table
 from benchtui.tui.text import plain
@@ -48,7 +48,7 @@ class FailuresTab(Vertical):
         self.table: Table[Row] = Table(lambda row: row.key)
         self._bar = FilterBar("words, cause:oom, host:node-2, batch=64, -word")
         self._title = RunTitle()
-        self._panel = ErrorPanel()
+        self._panel = RunPanel(self._in_common)
         self._split = Split(self.table, self._title, self._panel)
 
     def compose(self) -> ComposeResult:
@@ -101,9 +101,14 @@ class FailuresTab(Vertical):
         return row.runs[0] if (row := self.table.current) else None
 
     def _show_current(self) -> None:
-        row = self.table.current
         self._title.show(self._current_run(), self._snapshot.roots)
-        self._panel.show(self._current_run(), row.group.common if row and not row.member else ())
+        self._panel.show(self._current_run())
+        self._panel.repaint()
+
+    def _in_common(self, _run: Run) -> list[Text]:
+        row = self.table.current
+        shared = row.group.common if row and not row.member else ()
+        return [plain(f"◆ In common: {'; '.join(shared)}", "warn")] if shared else []
 
     def on_filter_bar_changed(self) -> None:
         self._regroup()

@@ -19,11 +19,11 @@ from benchtui.preferences import PreferenceStore
 from benchtui.runs.model import Run, Snapshot
 from benchtui.tui.filter_bar import FilterBar, filter_binding
 from benchtui.tui.messages import CompareRuns, OpenRun, Report
-from benchtui.tui.run_title import RunTitle
+from benchtui.tui.panel.title import RunTitle
+from benchtui.tui.panel.widget import RunPanel
 from benchtui.tui.runs.census import Census
 from benchtui.tui.runs.columns import run_columns
 from benchtui.tui.runs.empty import empty_lines
-from benchtui.tui.runs.panel import RunPanel
 from benchtui.tui.runs.verdicts import Judge, verdict_column, verdict_lines
 from benchtui.tui.split import Split
 from benchtui.tui.table import Column, Sort, Table
@@ -60,7 +60,7 @@ class RunsTab(Vertical):
         self.table: Table[Run] = Table(lambda run: run.key, sort=sort)
         self._bar = FilterBar("words, status:failed, loss<2, lr<1e-4, -word")
         self._title = RunTitle()
-        self._panel = RunPanel(partial(verdict_lines, judge) if judge else None)
+        self._panel = RunPanel(partial(verdict_lines, judge)) if judge else RunPanel()
         self._bisect: BisectPanel | None = None
         self._split = Split(self.table, self._title, self._panel)
 

@@ -1,4 +1,4 @@
-"""The panel under the Runs table: the selected run's failure, charts, results or last lines."""
+"""The panel under a table: the selected run's failure, charts, results or last lines."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,9 +9,9 @@ from benchtui.runs.model import Run
 from benchtui.tui.error_panel import trouble_lines
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
-from benchtui.tui.runs import blocks
-from benchtui.tui.runs.tail import TailRead, TailReader
-from benchtui.tui.text import rule
+from benchtui.tui.panel import blocks
+from benchtui.tui.panel.tail import TailRead, TailReader
+from benchtui.tui.text import cut_lines, rule
 from benchtui.tui.throttle import Throttle
 
 REDRAW_PAUSE_S = 0.5  # charts cost far more than a row, in time and in bytes
@@ -23,9 +23,10 @@ _ROOMY_HEIGHT = 20  # from here on, the log's last lines follow the charts
 class RunPanel(Painted):
     DEFAULT_CSS = "RunPanel { height: 1fr; padding: 0 1; }"
 
-    def __init__(self, verdict_lines: Callable[[Run], Sequence[Text]] | None = None) -> None:
+    def __init__(self, preface: Callable[[Run], Sequence[Text]] = lambda _: ()) -> None:
+        """`preface` gives what the tab has to say of a run before all else."""
         super().__init__()
-        self._verdict_lines = verdict_lines
+        self._preface = preface
         self._run: Run | None = None
         self._newest: Run | None = None
         self._tail: Sequence[str] | None = None
@@ -71,17 +72,17 @@ class RunPanel(Painted):
         return self._failure(look, run, width, height) if run.failure else self._progress(look, run, width, height)
 
     def _failure(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
-        remarks = blocks.remarks(look, run, width)[: height // 4]
-        lines = trouble_lines(look, run, width, height - len(remarks)) + remarks
+        preface = self._preface_lines(look, run, width, height // 5)
+        remarks = cut_lines(blocks.remarks(look, run, width), height // 4, width)
+        lines = preface + trouble_lines(look, run, width, height - len(preface) - len(remarks)) + remarks
         if run.results and height - len(lines) > 1:
             lines += [Text(), *blocks.results(run.results, width, height - len(lines) - 1)]
         return blocks.strips(look, lines + self._tail_below(width, height - len(lines)), width)
 
     def _progress(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
-        verdict = self._verdict_lines(run) if self._verdict_lines else ()
-        said = [part for line in verdict for part in look.wrap(line, width, 2)] + blocks.remarks(look, run, width)
-        said = said + trouble_lines(look, run, width, max(2, height // 5))
-        said = said[: max(3, height // 2 if run.series or run.texts else height)]
+        said = self._preface_lines(look, run, width, height // 3) + blocks.remarks(look, run, width)
+        said += trouble_lines(look, run, width, max(2, height // 5))
+        said = cut_lines(said, max(3, height // 2 if run.series or run.texts else height), width)
         said += [Text()] * (bool(said) and height >= _ROOMY_HEIGHT)
         room = height - len(said)
         if run.series:
@@ -93,6 +94,9 @@ class RunPanel(Painted):
             return blocks.strips(look, said + self._tail_alone(width, room), width)
         below = self._tail_below(width, room - len(body))
         return blocks.strips(look, said, width) + body + blocks.strips(look, below, width)
+
+    def _preface_lines(self, look: Look, run: Run, width: int, most: int) -> list[Text]:
+        return cut_lines([part for line in self._preface(run) for part in look.wrap(line, width, 2)], most, width)
 
     def _chart_grid(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
         """Keep the last grid while only the tail or the clock has changed."""
@@ -112,5 +116,5 @@ class RunPanel(Painted):
 
     def _tail_alone(self, width: int, room: int) -> list[Text]:
         if self._tail == []:
-            return [Text("Nothing has been written to this log yet.", "muted")]
+            return [Text("There is no text to show yet.", "muted")]
         return blocks.tail(self._tail or (), width, room, "")

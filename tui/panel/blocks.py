@@ -1,4 +1,4 @@
-"""The parts of the panel under the Runs table. Each returns lines of the width that it is given."""
+"""The parts of the panel under a table. Each returns lines of the width that it is given."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from benchtui.plot.of_runs import chart_groups, run_plot
 from benchtui.runs.model import Run
 from benchtui.tui.charts.chart import row_strip
 from benchtui.tui.look import Look
-from benchtui.tui.status import BADGES, NOTICE
+from benchtui.tui.status import NOTICE, badge
 from benchtui.tui.text import fit, plain
 
 CHART_WIDTH = 36  # the least, as is the next
@@ -108,7 +108,7 @@ def _traits(result: Result) -> dict[str, object]:
 
 def remarks(look: Look, run: Run, width: int) -> list[Text]:
     """Return what there is to say beside failures and warnings: a silence, a job left over, trouble in reading."""
-    glyph, role, _ = BADGES[run.status]
+    glyph, role, _ = badge(run)
     role = role if run.status == "stalled" else "muted"
     said = run.remarks or _plain_remarks(run)
     lines = [Text.assemble((f"{glyph} ", role), plain(text, role)) for text in said[:1]]
