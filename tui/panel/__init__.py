@@ -1,0 +1,1 @@
+"""The panel under a table, on the run that is selected."""
