@@ -1,6 +1,7 @@
 """The cells of the Runs table."""
 
 import math
+import sys
 import time
 
 from rich.text import Text
@@ -29,7 +30,7 @@ def name(run: Run, width: int, names: Names) -> Text:
     return Text.assemble((names.fit(run.name, width - after.cell_len), "strong" if run.alive else ""), after)
 
 
-def step(run: Run, width: int) -> Text:
+def step(run: Run, width: int = sys.maxsize) -> Text:
     """The total gives way to the step where both do not fit."""
     done, slash, total = run.progress.partition("/")
     rests = [slash + total, f"/{wording.compact(run.total_steps)}" if run.total_steps else "", ""]
