@@ -51,7 +51,12 @@ class Stretch:
     @cached_property
     def worked(self) -> int | None:
         """The offset of the last result row or request served."""
-        places = [self.source.errors.progress, *(result.place for result in self.source.bench.results)]
+        # Requests in flight are still answered after the engine has died.
+        is_dead = any(finding.rule.name == "engine-dead" for finding in self.findings)
+        places = [
+            None if is_dead else self.source.errors.progress,
+            *(result.place for result in self.source.bench.results),
+        ]
         return max((place.offset for place in places if place and self.holds(place)), default=None)
 
     def print_after(self, place: Place) -> Place:

@@ -68,13 +68,13 @@ def _from_within(live: Sequence[Finding], distant: Sequence[Finding]) -> Finding
     statuses = _own_statuses(live)
     return (
         _own_error(live, peers)
-        or _first(found for found in statuses if _explains(found, peers))
+        or _first(found for found in (statuses if peers else statuses[:1]) if _explains(found, peers))
         or _distant_error(distant, live, peers)
         or _first(found for found in peers if found.rule.cause == "collective-timeout")
         or _first(found for found in peers if found.rule.cause != "exception")
         or _first(peers)
         or _first(found for found in live if _says_a_little(found, statuses))
-        or _first(found for found in statuses if found.rule.cause != "exit-code")
+        or _first(found for found in statuses if _was_signalled(found, statuses[0]))
         or _first(found for found in live if found.rule.role == "wrapper" and found.rule.cause != "exit-code")
         or _first(statuses)
         or _first(found for found in live if found.rule.role in ("wrapper", "cause"))
@@ -177,9 +177,10 @@ def _own_statuses(live: Sequence[Finding]) -> list[Finding]:
             forced.add(found.fields.get("pid"))
         elif found.rule.role == "status":
             was_stopped = not forced.isdisjoint((None, found.fields.get("pid"))) and signal_of(found) == "SIGKILL"
-            if not was_stopped and not (statuses and found.rule.cause == "cancelled"):
+            if not was_stopped and not (statuses and found.rule.cause == "cancelled" and "blamed" not in found.fields):
                 statuses.append(found)
-    return statuses
+    # torchrun lists the exit that it noticed first after the others.
+    return sorted(statuses, key=lambda found: found.rule.name == "torchrun-summary" and "blamed" not in found.fields)
 
 
 def _explains(status: Finding, peers: Sequence[Finding]) -> bool:
@@ -192,6 +193,13 @@ def _explains(status: Finding, peers: Sequence[Finding]) -> bool:
         return True
     lost_a_peer = all(peer.rule.name == "peer-gone" and peer.rank is not None for peer in peers)
     return lost_a_peer and status.rank is not None and signal_of(status) is not None
+
+
+def _was_signalled(status: Finding, first: Finding) -> bool:
+    """A later status can say more than a script's or a launcher's own 1, unless the launcher did the killing."""
+    if status is not first and "pid" in first.fields and signal_of(status) in ("SIGKILL", "SIGTERM"):
+        return False
+    return status.rule.cause != "exit-code"
 
 
 def _distant_error(distant: Sequence[Finding], live: Sequence[Finding], peers: Sequence[Finding]) -> Finding | None:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from benchtui.parsers.bench.model import LLAMA_BENCH
 from benchtui.parsers.failures.model import Finding
 from benchtui.triage.attempts import Stretch
+from benchtui.triage.statuses import signal_of
 
 _BUFFER_BYTES = 8192 + 512  # one stdout buffer can land after a traceback, and a line or two before it
 _RELAY_BYTES = 65536  # the buffers of several ranks, relayed by a launcher
@@ -81,12 +83,12 @@ def _precedes_buffer(finding: Finding, stretch: Stretch, finished: bool, confirm
 
 
 def _is_tidying(finding: Finding, stretch: Stretch) -> bool:
-    """A script that has its results stops its server and its monitors."""
+    """A script that has its results stops its monitors, and its server if it had one."""
+    bench = stretch.source.bench
+    had_server = bench.finished and bench.producer != LLAMA_BENCH
     if finding.rule.name == "shell-report":
-        return finding.fields.get("signal", "").title() in (
-            ("Terminated", "Killed") if stretch.source.bench.finished else ("Terminated",)
-        )
-    return finding.rule.name == "signal-received" or (finding.rule.role == "stop" and stretch.source.bench.finished)
+        return signal_of(finding) == "SIGTERM" or (had_server and signal_of(finding) == "SIGKILL")
+    return finding.rule.name == "signal-received" or (had_server and finding.rule.role == "stop")
 
 
 def _episode(findings: Sequence[Finding], stretch: Stretch, *, end_tells: bool) -> list[Finding]:
@@ -133,4 +135,4 @@ def _is_anchor(finding: Finding, stretch: Stretch, echoed_to: int, end_tells: bo
         return is_plain and is_last_word
     if finding.exception or finding.frames:
         return lines_after <= _EPISODE_LINES
-    return lines_after <= _MENTION_LINES and (rule.role, rule.cause) != ("wrapper", "exception")
+    return lines_after <= _MENTION_LINES and rule.name not in ("parent-raised", "ray-worker-died")

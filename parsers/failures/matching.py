@@ -34,7 +34,7 @@ _TRACEBACK_PHRASES = (
 _GENERAL_KEYWORDS = ("error", "exception", "fatal", "critical")
 # On a shape. Words must follow, so that a metric named "error" is refused.
 _MAY_BE_ERROR = re.compile(
-    r"[a-zA-Z](?:Error|Exception)(?:$|:(?![.,%]|e?$|nan|inf)|:$)|(?<![a-zA-Z])Exception:"
+    r"[a-zA-Z](?:Error|Exception)(?:$|\(['\"]|:(?![.,%]|e?$|nan|inf)|:$)|(?<![a-zA-Z])Exception:"
     r"|(?:[Ee]rror:|ERROR|FATAL|CRITICAL|[Ff]atal:)[^A-Za-z.%]{0,4}[A-Za-z]{3}"
 )
 _CALLS_ITSELF_ERROR = re.compile(

@@ -17,6 +17,7 @@ _ANY_CLASS = r"(?:[A-Za-z_]\w*\.(?:<locals>\.)?)+(?:_?[A-Z]\w+|error|timeout|gai
 _ENDS_TRACEBACK = re.compile(rf"({_KNOWN_CLASS}|{_ANY_CLASS})(?<!Warning)(?::(?: |$)|\s*$)")
 _STARTS_LINE = re.compile(rf"(?:E {{2,}})?((?!Error\b){_KNOWN_CLASS})(?::(?: (?![-+]?[\d.]+(?:$|[%,e]| +[-|(]))|$)|$)")
 _WITHIN_LINE = re.compile(rf"(?<![\w.])((?!Error\b|Exception\b){_KNOWN_CLASS}): +[^\d\s]")
+_AS_REPR = re.compile(rf"(?:^|\] )({_KNOWN_CLASS})\(['\"]")
 _LINK = re.compile(
     r"During handling of the above exception|The above exception was the direct cause|Original Traceback"
     r"|The stack trace below excludes JAX"
@@ -63,6 +64,8 @@ def parse_exception(text: str, margin: int | None) -> Raised | None:
     is_indented = text.startswith(" ") and (margin is not None or "." in text.lstrip().partition(":")[0])
     text = text.lstrip() if is_indented else text
     if found := _STARTS_LINE.match(text):
+        return Raised(found[1], text[found.start(1) :], True)
+    if found := _AS_REPR.search(text):
         return Raised(found[1], text[found.start(1) :], True)
     found = _WITHIN_LINE.search(text)
     return Raised(found[1], text[found.start() :], False) if found else None

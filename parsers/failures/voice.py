@@ -34,12 +34,13 @@ _GOES_ON = re.compile(
     r"|fall(?:ing|s)? ?back|skipp(?:ing|ed)|ignor(?:ing|ed)|halving"
     r"|reducing batch|trying (?:again|batch)|continuing|non-?fatal|\boptional\b)|\w+Warning: "
 )
-_TRIES_AGAIN = re.compile(r"retrying|will retry|falling back", re.I)
+_TRIES_AGAIN = re.compile(r"retrying|will retry|falling back|trying batch size|reducing (?:the )?batch", re.I)
 _IGNORED = re.compile(r"Exception ignored|--- Logging error ---|Error in atexit|Error in sys.excepthook")
 _ANNOUNCEMENT = re.compile(
     r"Error executing job with overrides: (?P<overrides>\[.*)"
     r"|-- Process (?P<rank>\d{1,6}) terminated with"
     r"|(?P<thread>Exception in thread)"
+    r"|^(?P<blamed>Root Cause)"
     r"|^\s*host +: (?P<host>\S+)"
     r"|^\s*rank +: (?P<global_rank>\d{1,6}) \(local_rank: (?P<local_rank>\d{1,6})"
 )
