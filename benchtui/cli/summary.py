@@ -63,8 +63,12 @@ def _row(run: Run, now: float) -> tuple[str, ...]:
 
 
 def _note(run: Run) -> str:
+    from benchtui.bisect.wording import outcome
+
     notes = [f"{run.failure.cause}: {run.failure.headline}"] if run.failure else []
-    notes += [*dict.fromkeys(alert.kind for alert in run.warnings), *run.notes]
+    if run.bisect and not run.failure:
+        notes.append(outcome(run.bisect))
+    notes += [*run.remarks[:1], *dict.fromkeys(alert.kind for alert in run.warnings), *run.notes]
     bare = run.kind in ("log", "training") and not run.series
     return "; ".join(notes) or ("no metrics found" if bare else "")
 

@@ -86,7 +86,7 @@ def _as_bisect(run: Run, search: bisect.Bisect) -> Run:
     failure = None
     if problem := search.problem:
         place = problem.place or Place(run.files[0], 1, 0)
-        failure = Failure(problem.cause, place, problem.message, "The bisect did not finish", confirmed=True)
+        failure = Failure(problem.cause, place, problem.message, problem.message, confirmed=True)
     return replace(
         run,
         kind="bisect",

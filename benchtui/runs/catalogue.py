@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 from benchtui.config import Config
 from benchtui.runs.assemble import assemble
-from benchtui.runs.grouping import Group, group_by_name
+from benchtui.runs.companions import with_metrics_files, with_ties
+from benchtui.runs.grouping import Crash, Group, group_by_name
 from benchtui.runs.model import Run
 from benchtui.runs.naming import names_for
 from benchtui.runs.pace import watched_speed
+from benchtui.runs.resumes import with_resumes
+from benchtui.runs.sweeps import crashed, with_trials_whole
+from benchtui.runs.titles import titles_for
 from benchtui.sources.scope import Scope
 from benchtui.sources.view import View
 
@@ -24,6 +28,7 @@ class Entry(NamedTuple):
     run: Run
     attempts: tuple[tuple[View, ...], ...]
     verdict: str | None = None
+    crash: Crash | None = None
 
 
 class Catalogue:
@@ -37,6 +42,9 @@ class Catalogue:
         self._verdicts: Mapping[str, str] = {}
         self._next_regrouping: float | None = None
         self._regrouped = self._regrouping_cost = 0.0
+        self._tied: Mapping[str, str] = {}
+        self.ties: Mapping[str, str] = {}
+        """From a source to the console that the same process or scheduler job writes."""
         self.entries: dict[str, Entry] = {}
 
     def update(self, views: Mapping[str, View], verdicts: Mapping[str, str], hurry: bool = False) -> set[str]:
@@ -46,7 +54,7 @@ class Catalogue:
         if changed and self._next_regrouping is None:
             self._next_regrouping = self._regrouped + max(1.0, self._regrouping_cost / _REGROUPING_SHARE)
         due = self._next_regrouping is not None and (not hurry or time.monotonic() >= self._next_regrouping)
-        if due or len(views) != len(before) or any(path not in before for path in changed):
+        if due or self.ties != self._tied or len(views) != len(before) or any(path not in before for path in changed):
             self._regroup()
             keys = self._groups.keys() | self.entries.keys()
         else:
@@ -57,11 +65,13 @@ class Catalogue:
 
     def _regroup(self) -> None:
         started = time.thread_time()
-        groups = group_by_name(self._views.values())
+        self._tied = dict(self.ties)
+        groups = with_trials_whole(with_ties(group_by_name(self._views.values()), self._tied), self._views)
+        groups = with_metrics_files(with_resumes(groups, self._views) if self._scope.join else groups, self._views)
         self._groups = {group.key: group for group in groups}
         self._key_of = {path: group.key for group in groups for path in group.paths}
         roots = {group.key: self._views[group.attempts[0][0]].root for group in groups}
-        self._names = names_for(roots, {})
+        self._names = names_for(roots, titles_for(groups, self._views))
         self._regrouped, self._regrouping_cost = time.monotonic(), time.thread_time() - started
         self._next_regrouping = None
 
@@ -71,12 +81,14 @@ class Catalogue:
             return self.entries.pop(key, None) is not None
         attempts = tuple(tuple(self._views[path] for path in attempt) for attempt in group.attempts)
         verdict, name = self._verdicts.get(key), self._names[key]
-        unchanged = old is not None and (old.attempts, old.verdict) == (attempts, verdict)
+        unchanged = old is not None and old[1:] == (attempts, verdict, group.crash)
         if old is not None and unchanged and old.run.name == name:
             return False
         run = old.run if old is not None and unchanged else assemble(key, attempts, self._config, verdict)
+        if group.crash and not unchanged:
+            run = crashed(run, self._views[group.crash.console], group.crash.offset)
         speed = run.throughput or watched_speed(run, max((view.beats for view in attempts[-1]), key=len))
         self.entries[key] = Entry(
-            replace(run, name=name, throughput=speed, joins=tuple(group.reasons)), attempts, verdict
+            replace(run, name=name, throughput=speed, joins=tuple(group.reasons)), attempts, verdict, group.crash
         )
         return True

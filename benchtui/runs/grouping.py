@@ -26,6 +26,13 @@ _EVENTS = re.compile(r"(?P<job>.+?)(?:/(?:train|validation|val|eval))?/[^/]*tfev
 _STATE = re.compile(r"(?P<job>.+?)(?:/checkpoint-\d+)?/trainer_state\.json")
 
 
+class Crash(NamedTuple):
+    """A trial's error, which only its sweep's console shows."""
+
+    console: str
+    offset: int
+
+
 @dataclass
 class Group:
     """The sources of one run."""
@@ -33,6 +40,8 @@ class Group:
     key: str  # a path that stands for it
     attempts: list[list[str]]  # oldest first
     reasons: list[str] = field(default_factory=list)  # why they were joined
+    title: str | None = None  # a better name than its path gives
+    crash: Crash | None = None
 
     @property
     def paths(self) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from benchtui.parsers.text import clean
 
-_GENERIC = re.compile(
+GENERIC = re.compile(
     r"(?i)train(?:ing)?(?:[_-]?log)?|logs?|log[_-]train|out(?:put)?s?|run|main|stdout|ranks|nohup|console|metrics|results?|history"
     r"|progress|events|trainer_(?:state|log)|bisect|files|none_\w{8}|tb|tensorboard|lightning_logs|version_\d+"
 )
@@ -30,7 +30,7 @@ def _own_name(key: str, parts: list[str], root: str) -> str:
     """A name such as train.log says nothing, so its folder's is used."""
     below_root = key.removeprefix(root).count(os.sep) if root else 1
     nameless = len(parts) > 1 and re.fullmatch(r"events|trainer_state|ranks|stdout|bisect|none_\w{8}", parts[0])
-    telling = next((depth for depth, part in enumerate(parts[:below_root]) if not _GENERIC.fullmatch(part)), None)
+    telling = next((depth for depth, part in enumerate(parts[:below_root]) if not GENERIC.fullmatch(part)), None)
     return parts[bool(nameless) if telling is None else telling]
 
 
@@ -47,7 +47,7 @@ def _told_apart(name: str, keys: list[str], parts: Mapping[str, list[str]], dept
     for part, own in by_part.items():
         if len(by_part) == 1 or not part or part == name:
             longer = name
-        elif _GENERIC.fullmatch(part) and not _GENERIC.fullmatch(name):
+        elif GENERIC.fullmatch(part) and not GENERIC.fullmatch(name):
             longer = f"{name}/{part}"
         else:
             longer = f"{part}/{name}"

@@ -62,8 +62,8 @@ class Volume:
     def add_folder(self, path: str, root: str, modified: float = 0.0) -> None:
         self._inbox.append(partial(self.folders.add, path, root, modified))
 
-    def add_file(self, path: str, pipe: Pipe | None = None) -> None:
-        self._inbox.append(partial(self._adopt, path, "", pipe))
+    def add_file(self, path: str, pipe: Pipe | None = None, root: str = "") -> None:
+        self._inbox.append(partial(self._adopt, path, root, pipe))
 
     def hint(self, path: str) -> None:
         self._inbox.append(partial(self._follow_hint, path))

@@ -3,6 +3,7 @@
 import copy
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from benchtui.parsers.console.block import SEPARATORS, Block
 from benchtui.parsers.console.records import Recorder
 from benchtui.parsers.console.shapes import Lexicon, Shape
 from benchtui.parsers.lines import Listener, Value
-from benchtui.parsers.text import MAX_LINE_BYTES
+from benchtui.parsers.text import MAX_LINE_BYTES, decode
 from benchtui.parsers.training.analysis import LONGEST_RECORD
 from benchtui.parsers.training.layout import Role
 from benchtui.parsers.training.settings import MOST_SETTINGS, SETUP_LINES, settings_in
@@ -93,7 +94,7 @@ class ConsoleReader:
                 self._in_setup = False
                 return
             if not shapes[number].blank and not shapes[number].bare_bar:
-                self.settings.update(settings_in(block.line(segment).text[:LONGEST_RECORD]))
+                self.settings.update(_settings_in(block.segment(segment)[:LONGEST_RECORD]))
 
     def _tell_listeners(self, block: Block, shapes: list[Shape]) -> None:
         bits = [shape.listeners for shape in shapes]
@@ -114,6 +115,12 @@ class ConsoleReader:
                     following = listener.feed(line)
                 segment += 1
             self._following[place] = following
+
+
+@lru_cache(4096)
+def _settings_in(raw: bytes) -> tuple[tuple[str, Value], ...]:
+    """The logs of a sweep share most of their set-up lines."""
+    return tuple(settings_in(decode(raw)))
 
 
 def _starts_training(shape: Shape) -> bool:

@@ -11,6 +11,7 @@ from benchtui.parsers.training.tokens import NON_FINITE, NUMBER
 
 _SEPARATORS = (",", ";", "\t", "|")
 _TITLE_LINES = 10
+_MAY_BE_HEADER = re.compile(rb"^[^:={]*[,;\t|][^:={]*$")
 _NUMBER_CELL = re.compile(
     rf"[\s\"']*[-+]?(?:(?P<comma>\d+,\d+(?:[eE][-+]?\d+)?)|{NUMBER}|{NON_FINITE})[\s\"'%]*", re.ASCII
 )
@@ -58,14 +59,15 @@ class Header:
 
 def find_header(head: bytes, aliases: Mapping[str, str], titled: bool) -> Header | None:
     """Return the header of a metrics table, which in a file named as one may stand under a title."""
-    for raw in re.split(rb"\r\n?|\n", head)[:-1][: _TITLE_LINES if titled else 1]:
+    lines = re.split(rb"\r\n?|\n", head, maxsplit=_TITLE_LINES if titled else 1)[:-1]
+    for raw in filter(_MAY_BE_HEADER.search, lines):
         line = "\t".join(map(decode, raw.split(b"\t")))
         separator = max(_SEPARATORS, key=line.count)
         labels = [label.strip(" \"'#") for label in line.split(separator)]
         if (
             len(labels) > 1
             and (titled or separator != "|")
-            and not any(re.search(r"[:={]|(?<![\w@(./-])\d", label) for label in labels)
+            and not any(re.search(r"(?<![\w@(./-])\d", label) for label in labels)
         ):
             header = Header(labels, separator, aliases)
             if header.names_metrics:

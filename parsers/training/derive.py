@@ -29,9 +29,11 @@ def derive(
     file: str, tables: Iterable[Table], settings: Mapping[str, Value], scanner: EventScanner, dialects: Dialects
 ) -> Training:
     tables = list(tables)
-    found = Training(
-        settings=dict(settings), memory=tuple(sorted(scanner.memory.values())), events=tuple(scanner.events)
-    )
+    if scanner.trials:
+        start = scanner.last_trial_offset
+        tables = [table.after(start) for table in tables if table.offsets[-1] > start]
+    memory = tuple(sorted(scanner.memory.values()))
+    found = Training(settings=dict(settings), memory=memory, events=tuple(scanner.events), trials=scanner.trials)
     if not tables:
         return found
     context = Context(tables, settings)

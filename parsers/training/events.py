@@ -36,6 +36,7 @@ _NAMED_STEP = re.compile(r"(?i)(?:step|iter(?:ation)?|checkpoint-)[ _:=-]*(\d{1,
 _PATH = re.compile(
     r"(?<![\w./~=-])[\w.~=-]*(?:/[\w.=+@-]+)+|(?<![\w.=-])[\w.=-]+\.(?:pth?|ckpt|safetensors|h5|keras)\b"
 )
+_TRIAL = re.compile(r"\[HYDRA\]\s+#\d+ : ")
 _RANK_MEMORY = re.compile(
     r"\[Rank (?P<rank>\d+)\].{0,40}memory \(MB\) \| allocated: (?P<now>\d+\.?\d*) \| max allocated: (?P<peak>\d+\.?\d*)"
 )
@@ -61,32 +62,38 @@ class EventScanner:
         self._dialects = dialects
         self.events: deque[Event] = deque(maxlen=MOST_EVENTS)
         self.markers: dict[str, Event] = {}  # finish markers that count only in their own producer's log
+        self.trials = 0  # of a Hydra sweep, whose console this then is
+        self.last_trial_offset = 0
         self.memory: dict[int, Memory] = {}
 
     @property
     def keywords(self) -> Collection[str]:
-        own = ("training", "tuning", "train_runtime", "trainer.fit", "early stop", "训练", "保存", "mem")
+        own = ("training", "tuning", "train_runtime", "trainer.fit", "early stop", "训练", "保存", "mem", "[hydra]")
         saving = ("checkpoint", "ckpt", "saved", "saving", "save model", "wrote", "resum", "restor")
         return (*own, *saving, *(phrase for producer in self._dialects.producers for phrase in producer.finish))
 
     def wants(self, text: str) -> bool:
-        return bool(self._kind(text) or self._finishers(text) or self._memory(text))
+        return bool(self._kind(text) or _TRIAL.search(text) or self._finishers(text) or self._memory(text))
 
     def feed(self, line: Line) -> bool:
         place = Place(self._file, line.number, line.offset)
         text = line.text.rpartition("it/s]")[2].strip()[:300]
         if kind := self._kind(line.text):
-            named = None if kind == "finish" else _NAMED_STEP.search(text)
-            paths = [] if kind == "finish" else [path for path in _PATH.findall(text) if _is_saved_path(path)]
-            self.events.append(
-                Event(kind, place, int(named[1]) if named else None, text, paths[-1].rstrip(".") if paths else None)
-            )
+            self._add(_event(kind, place, text))
+        if _TRIAL.search(line.text):
+            self.trials, self.last_trial_offset = self.trials + 1, line.offset
         for producer in self._finishers(line.text):
             self.markers[producer] = Event("finish", place, None, text)
         if report := self._memory(line.text):
             earlier = self.memory.get(report.rank, report)
             self.memory[report.rank] = report._replace(peak_mib=max(report.peak_mib, earlier.peak_mib))
         return False
+
+    def _add(self, event: Event) -> None:
+        last = self.events[-1] if self.events else None
+        if last and last.kind == event.kind and last.path and event.path and event.path.startswith(f"{last.path}/"):
+            return  # one more file of the same checkpoint
+        self.events.append(event)
 
     def fork(self) -> "EventScanner":
         twin = copy.copy(self)
@@ -114,6 +121,14 @@ class EventScanner:
             peak = float(found[1].replace(",", "")) * (1024 if found[2] in "Gg" else 1)
             return Memory(speaker.rank or 0, peak, peak)
         return None
+
+
+def _event(kind: Literal["checkpoint", "resume", "finish"], place: Place, text: str) -> Event:
+    if kind == "finish":
+        return Event(kind, place, None, text)
+    named = _NAMED_STEP.search(text)
+    paths = [path.rstrip(".") for path in _PATH.findall(text) if _is_saved_path(path)]
+    return Event(kind, place, int(named[1]) if named else None, text, paths[-1] if paths else None)
 
 
 def _is_saved_path(path: str) -> bool:

@@ -59,4 +59,6 @@ class Training:
     settings: Mapping[str, Value] = field(default_factory=dict)
     memory: tuple[Memory, ...] = ()
     events: tuple[Event, ...] = ()
+    trials: int = 0
+    """In a sweep's console, the trials announced. The series are then the latest trial's."""
     reasons: tuple[Reason, ...] = ()

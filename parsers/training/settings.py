@@ -24,6 +24,7 @@ _ALONE = re.compile(
     rf"[\s|*-]*(?:Overriding: )?(?P<key>{_KEY}(?: [A-Za-z]\w*){{0,4}}?) *(?:\.{{3,}}|:|=|\|) +(?P<value>{_SCALAR}|[^\s|]+?),?[ |]*"
 )
 _GROUP = re.compile(rf"\s+(?P<key>{_KEY}): (?P<value>{_KEY}[=~].*)")
+_MAY_BE_SETUP = re.compile(r"[=:~]|\.\.\.| --[a-z]|^[^|]*\|[^|]*\|[^|]*\|[^|]*$")
 _NOT_SETUP = re.compile(
     r"NCCL (?:INFO|WARN)|Warning|Error|File \"|%\||\bdef |\bself\.|print\(|^\s*(?:warning|error|note)\b"
 )
@@ -31,7 +32,7 @@ _WORDS: dict[str, Value] = {"true": True, "false": False, "none": None, "null": 
 
 
 def settings_in(line: str) -> Iterator[tuple[str, Value]]:
-    if _NOT_SETUP.search(line):
+    if not _MAY_BE_SETUP.search(line) or _NOT_SETUP.search(line):
         return
     text = _LOGGER.sub("", peel(line).text)
     if group := _GROUP.fullmatch(text):

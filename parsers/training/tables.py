@@ -53,13 +53,15 @@ class Table:
         self._places[1, start:end] = lines
         self._size = end
 
+    def after(self, offset: int) -> "Table":
+        return self.relabelled(self.layout, {column: column for column in self.layout.columns}, offset)
+
     def relabelled(self, layout: Layout, columns: dict[Column, Column], after: int) -> "Table":
         """Return the rows past an offset under another layout; `columns` maps its columns to ours."""
         rows = self.offsets > after
         table = Table(layout, self.sample)
-        table.extend(
-            np.array([self[columns[name]][rows] for name in layout.columns]), self.offsets[rows], self.lines[rows]
-        )
+        values = np.array([self[columns[name]][rows] for name in layout.columns]).reshape(-1, int(rows.sum()))
+        table.extend(values, self.offsets[rows], self.lines[rows])
         return table
 
 

@@ -1,0 +1,92 @@
+"""Joins a metrics file or a W&B folder to the console log of the same job."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from benchtui.runs.agreement import same_values
+from benchtui.runs.grouping import Group
+from benchtui.runs.naming import GENERIC
+from benchtui.sources.view import View
+
+_METRICS_FORMATS = {"csv", "jsonl", "tensorboard", "trainer-state", "wandb"}
+_LEVELS_UP = 4  # as from out/runs/<date>/ or lightning_logs/version_0/ to the folder where the job was started
+_MOST_RIVALS = 16
+
+
+def with_ties(groups: list[Group], ties: Mapping[str, str]) -> list[Group]:
+    """Put each tied source's group into its console's."""
+    group_of = {path: group for group in groups for path in group.paths} if ties else {}
+    joined = set()
+    for path, console in ties.items():
+        own, host = group_of.get(path), group_of.get(console)
+        if own and host and own is not host:
+            host.attempts[-1] += own.paths
+            host.reasons.append("one job writes them")
+            group_of.update(dict.fromkeys(own.paths, host))
+            joined.add(own.key)
+    return [group for group in groups if group.key not in joined]
+
+
+def with_metrics_files(groups: list[Group], views: Mapping[str, View]) -> list[Group]:
+    consoles: dict[str, list[Group]] = defaultdict(list)
+    companions: dict[tuple[str, str], list[Group]] = defaultdict(list)
+    for group in groups:
+        formats = {views[path].facts.format for path in group.paths}
+        if "wandb" in formats or formats <= _METRICS_FORMATS:
+            companions[os.path.dirname(group.key), max(formats)].append(group)
+        elif "console" in formats and not views[group.paths[0]].facts.bench.producer:
+            consoles[os.path.dirname(group.key)].append(group)
+    suitors: dict[tuple[str, str], list[tuple[Group, Group, str]]] = defaultdict(list)
+    for (folder, form), alike in companions.items():
+        for companion in alike:
+            sole = len(alike) == 1 and len(consoles.get(folder, ())) == 1
+            if match := _console_of(companion, list(_near(folder, consoles)), sole, views):
+                suitors[match[0].key, form].append((companion, *match))
+    joined = set()
+    for rivals in suitors.values():
+        # Two files of one kind with the same figures are from two runs with one seed.
+        companion, console, reason = min(rivals, key=lambda rival: _time_apart(rival[0], rival[1], views))
+        console.attempts[-1] += companion.paths
+        console.reasons += [*companion.reasons, reason]
+        joined.add(companion.key)
+    return [group for group in groups if group.key not in joined]
+
+
+def _near(folder: str, consoles: Mapping[str, list[Group]]) -> Iterator[Group]:
+    seen = set()
+    for _ in range(_LEVELS_UP + 1):
+        for place in {folder, os.path.join(folder, "logs")} - seen:
+            seen.add(place)
+            yield from consoles.get(place, ())
+        folder = os.path.dirname(folder)
+
+
+def _console_of(companion: Group, near: list[Group], sole: bool, views: Mapping[str, View]) -> tuple[Group, str] | None:
+    nearest = sorted(near, key=lambda console: _time_apart(companion, console, views))[:_MOST_RIVALS]
+    verdicts = [(console, _agree(companion, console, views)) for console in nearest]
+    agreeing = [console for console, verdict in verdicts if verdict]
+    if len(agreeing) == 1:
+        return agreeing[0], "the metrics file holds the losses that the console prints"
+    for console, verdict in verdicts if sole and _is_generic(companion) else ():
+        if os.path.dirname(console.key) == os.path.dirname(companion.key) and (
+            verdict is not False or _is_generic(console)
+        ):
+            return console, "they are the only log and the only such metrics file in their folder"
+    return None
+
+
+def _is_generic(group: Group) -> bool:
+    return bool(GENERIC.fullmatch(os.path.basename(group.key)))
+
+
+def _agree(companion: Group, console: Group, views: Mapping[str, View]) -> bool | None:
+    recorded, printed = (
+        max((loss for path in paths if (loss := views[path].facts.training.series.get("loss"))), key=len, default=None)
+        for paths in (companion.paths, console.attempts[-1])
+    )
+    return same_values(printed, recorded) if printed and recorded else None
+
+
+def _time_apart(one: Group, other: Group, views: Mapping[str, View]) -> float:
+    return abs(views[one.attempts[-1][0]].modified - views[other.attempts[-1][0]].modified)
