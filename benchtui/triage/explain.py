@@ -61,11 +61,11 @@ def explain(root: Finding, scene: Scene) -> Failure:
 def explain_streak(streak: Streak, scene: Scene, ending: Finding | None) -> Failure:
     words = words_for("non-finite", "from the start" if streak.last_good is None else "", {})
     name = _SERIES_WORDS.get(streak.name, streak.name)
-    message = f"{name} is {number(streak.value)}"
+    message = f"the {name} is {number(streak.value)}"
     history = f"The {name} has not been finite for {plural(streak.length, 'reading')}"
     details = [history if streak.last_good is None else f"{history}; the last good loss was {number(streak.last_good)}"]
     details += [streak.note] if streak.note else []
-    evidence = [Evidence(streak.place, message, "cause")]
+    evidence = [Evidence(streak.place, f"({message} from this line on)", "cause")]
     if ending:
         evidence.append(Evidence(ending.place, ending.message, "context"))
     step = scene.step if streak.step is None else streak.step

@@ -32,20 +32,7 @@ def confirms(finding: Finding) -> bool:
 
 def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> Suspects:
     """`progress_elsewhere`: the steps are in another file, so that the end of this one proves nothing."""
-    findings = [
-        finding._replace(weight="weak") if finding.handled else finding
-        for finding in stretch.findings
-        if not finding.handled or _may_explain(finding)
-    ]
-    success = stretch.source.errors.success
-    if (
-        success
-        and stretch.holds(success)
-        and not any(found.rule.role == "status" for found in findings if confirms(found))
-    ):
-        findings = [finding for finding in findings if finding.place.offset > success.offset]
-    if stretch.worked is not None:
-        findings = [finding for finding in findings if finding.place.offset >= stretch.worked]
+    findings = _not_cleared(stretch)
     stepped = stretch.stepped or 0
     recent = [finding for finding in findings if finding.end.offset >= stepped - _RELAY_BYTES]
     confirmed = any(confirms(finding) and finding.place.offset >= stepped for finding in recent)
@@ -63,6 +50,21 @@ def suspects(stretch: Stretch, *, finished: bool, progress_elsewhere: bool) -> S
     earliest = stepped - _BUFFER_BYTES * confirmed
     distant = [found for found in recent if found.frames and earliest <= found.end.offset < live[0].start.offset]
     return Suspects(live, distant)
+
+
+def _not_cleared(stretch: Stretch) -> list[Finding]:
+    """Leave out what the program got over by its own word, and what came before a result or a success."""
+    findings = [
+        finding._replace(weight="weak") if finding.handled else finding
+        for finding in stretch.findings
+        if not finding.handled or _may_explain(finding)
+    ]
+    cleared_to = stretch.worked or 0
+    success = stretch.source.errors.success
+    # One rank can exit well while another has failed.
+    if success and stretch.holds(success) and not any(f.rule.role == "status" and confirms(f) for f in findings):
+        cleared_to = max(cleared_to, success.offset)
+    return [finding for finding in findings if finding.place.offset >= cleared_to]
 
 
 def _may_explain(warning: Finding) -> bool:

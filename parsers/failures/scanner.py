@@ -51,10 +51,13 @@ class ErrorScanner:
         voice = known or Voice(self._file, speaker)
         if is_warning:
             voice.excuse(line)
-        if not voice.take_repeat(line) and not voice.take_structure(line, self._keep):
+        if not voice.take_repeat(line) and not voice.take_structure(line):
             match = self._matcher.match(line.text)
             self._note_course(match, line)
-            voice.take_message(line, match, self._keep)
+            voice.take_message(line, match)
+        for finding in voice.done:
+            self._keep(finding)
+        voice.done = ()
         if known or voice.is_listening:
             self._facts = None
         if voice.is_listening:

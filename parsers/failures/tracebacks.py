@@ -31,7 +31,6 @@ _DEBRIS = re.compile(
     r"|For simplicity, JAX|Last error:"
 )
 _LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|[/\\]lib(?:64)?[/\\]python\d|^<|\.pyx$|/bin/[\w-]+$")
-_ENTRY_POINTS = ("<module>", "_run_module_as_main")
 
 
 class Raised(NamedTuple):
@@ -88,14 +87,6 @@ def is_debris(text: str) -> bool:
 
 def is_library(frame: Frame) -> bool:
     return _LIBRARY.search(frame.path) is not None
-
-
-def reaches_top(frames: tuple[Frame, ...]) -> bool:
-    """Say whether nothing caught the exception. A library's own `<module>` is an import that someone guarded."""
-    if not frames:
-        return False
-    first = frames[0]
-    return first.function in _ENTRY_POINTS and not (first.path.endswith("__init__.py") and is_library(first))
 
 
 def join_chain(first: Finding, second: Finding) -> Finding:
