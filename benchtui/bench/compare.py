@@ -85,11 +85,13 @@ def compare(base: Sequence[Result], new: Sequence[Result], ignore: Collection[st
     _name_models_alike(*sides)
     rows = sides[0].rows + sides[1].rows
     every = ["model", "family", "test", *names.MACHINE, *names.CHOICES, *names.setting_names(rows)]
-    differing = varying(rows, [*every, "quant", "params", "size", *_load_names(rows), *names.NAMELESS])
+    differing = varying(rows, [*every, "quant", "params", "size", *names.LOAD, *names.NAMELESS])
     excused = [name for name in differing if name not in ignore and _is_excused(name, *sides)]
     is_two_logs = all(len(side.values("stem")) == 1 for side in sides)
     free = (*ignore, *excused, "build", "source", *(("stem",) if is_two_logs else ()))
-    equal = [name for name in differing if name not in free]
+    equal = [name for name in differing if name not in (*free, *names.LOAD)]
+    if any(_has_unprinted_settings(side, equal) for side in sides):
+        equal += [name for name in names.LOAD if name in differing and name not in free]
     telling = _telling(rows, equal)
     groups = [_groups(side, equal, differing, telling) for side in sides]
     pairs = [_pair(old, now) for key, olds in groups[0].items() for old in olds for now in groups[1].get(key, ())]
@@ -106,9 +108,10 @@ def compare(base: Sequence[Result], new: Sequence[Result], ignore: Collection[st
     )
 
 
-def _load_names(rows: Sequence[Fields]) -> tuple[str, ...]:
-    """Return what tells serving runs apart, if some did not print their settings."""
-    return names.LOAD if any(row["input_tokens"] and not row["dataset"] for row in rows) else ()
+def _has_unprinted_settings(side: _Side, equal: Sequence[str]) -> bool:
+    """Say whether some serving runs look alike but carried different loads."""
+    loads = {(row.key(equal), row.key(names.LOAD)) for row in side.rows if row.figures}
+    return len(loads) > len({key for key, _ in loads})
 
 
 def _name_models_alike(base: _Side, new: _Side) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchtui.bench.catalog import Row
-from benchtui.bench.fields import CHOICES, MACHINE, Key, describe, setting_names, varying
+from benchtui.bench.fields import CHOICES, LOAD, MACHINE, Key, describe, setting_names, telling, varying
 from benchtui.bench.pool import Pool, pool
 from benchtui.ordering import natural, sort_rows
 from benchtui.parsers.bench.workloads import workload
@@ -26,7 +26,8 @@ AXES = {
 """The fields that can be the x axis, and their titles."""
 
 _LENGTH = re.compile(r"(pp|tg)(\d{1,9})")
-_TRAITS = ("size", *MACHINE[1:], "source")
+_TRAITS = ("size", *MACHINE[1:], *LOAD, "source")
+_ALWAYS_TOLD = ("model", "stem", "env", "fa", "tag")
 
 
 class Point(NamedTuple):
@@ -108,10 +109,7 @@ def _traces(points: Sequence[tuple[float, Row]], names: Sequence[str]) -> tuple[
         groups[row.fields.key(names)].append((x, row))
     lines = [line for group in groups.values() for line in _lines(group) if len(line) > 1]
     firsts = [line[0].row.fields for line in lines]
-    told = varying(firsts, names)
-    namesakes = len({fields.key(told) for fields in firsts}) < len(firsts)
-    told += varying(firsts, _TRAITS) if namesakes else []
-    told = told or ["model", "env"]
+    told = telling(firsts, (*names, *_TRAITS), given=varying(firsts, _ALWAYS_TOLD)) or ["model", "env"]
     traces = (
         Trace(describe(fields, told) or str(fields["run"]), line) for fields, line in zip(firsts, lines, strict=True)
     )

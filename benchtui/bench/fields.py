@@ -179,6 +179,17 @@ def varying(rows: Sequence[Fields], names: Iterable[str]) -> list[str]:
     return found
 
 
+def telling(rows: Sequence[Fields], names: Iterable[str], given: Sequence[str] = ()) -> list[str]:
+    """Return `given`, and few more fields, that tell these rows apart as well as all the names do."""
+    chosen = list(given)
+    kinds = len({row.key(chosen) for row in rows})
+    for name in varying(rows, names):
+        if (more := len({row.key((*chosen, name)) for row in rows})) > kinds:
+            chosen.append(name)
+            kinds = more
+    return chosen
+
+
 def shown(name: str, value: Value) -> str:
     if value is None:
         return ""

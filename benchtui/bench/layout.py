@@ -14,6 +14,7 @@ from benchtui.bench.fields import (
     describe,
     related,
     setting_names,
+    telling,
     varying,
 )
 from benchtui.parsers.lines import Value
@@ -68,7 +69,7 @@ def lay_out(rows: Sequence[Fields], down: str, across: str) -> Layout:
     split_lines: dict[Key, dict[str, None]] = defaultdict(dict)
     splits: dict[Value, dict[str, None]] = defaultdict(dict)
     for (column, *line), group in _grouped(rows, lambda row: (row[across], *draft.line(row))).items():
-        for name in _telling(group, others):
+        for name in telling(group, others):
             (splits[column] if name in of_column else split_lines[tuple(line)])[name] = None
     for key, group in _grouped(rows, draft.line).items():
         if "size" in traits and "size" not in related(across) and _are_namesakes(group):
@@ -94,17 +95,6 @@ def _grouped(rows: Sequence[Fields], key: Callable[[Fields], Key]) -> dict[Key, 
     for row in rows:
         groups[key(row)].append(row)
     return groups
-
-
-def _telling(rows: Sequence[Fields], names: Sequence[str]) -> list[str]:
-    """Return few fields that tell all these rows apart as well as all the names do."""
-    chosen: list[str] = []
-    kinds = 1
-    for name in varying(rows, names):
-        if (more := len({row.key((*chosen, name)) for row in rows})) > kinds:
-            chosen.append(name)
-            kinds = more
-    return chosen
 
 
 def _are_namesakes(rows: Sequence[Fields]) -> bool:

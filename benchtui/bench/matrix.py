@@ -142,11 +142,11 @@ def _line_labels(lines: Mapping[Key, Fields], layout: Layout) -> dict[Key, tuple
     alike: dict[Key, list[Fields]] = defaultdict(list)
     for fields in lines.values():
         alike[fields.key((layout.down, *layout.choices))].append(fields)
-    telling = {key: varying(group, layout.traits) for key, group in alike.items()}
+    apart = {key: varying(group, layout.traits) for key, group in alike.items()}
     labels = {}
     for key, fields in lines.items():
         label = shown(layout.down, fields[layout.down]) or (str(fields["run"]) if layout.down == "model" else "unknown")
-        traits = telling[fields.key((layout.down, *layout.choices))]
+        traits = apart[fields.key((layout.down, *layout.choices))]
         labels[key] = label, describe(fields, (*layout.choices, *traits))
     return labels
 

@@ -25,6 +25,10 @@ def read_document(data: bytes, file: str) -> Bench | None:
         return None
     try:
         document = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+    except json.JSONDecodeError as error:
+        is_typed_by_hand = b'"instanceType"' in data and b'"configurations"' in data
+        problem = f"not valid JSON at line {error.lineno}: {error.msg}"
+        return Bench(instances.PRODUCER, refusal=problem) if is_typed_by_hand else None
     except (ValueError, RecursionError):
         return None
     return (

@@ -7,7 +7,8 @@ from benchtui.parsers.bench.model import Subject
 from benchtui.parsers.text import clean
 
 _SUFFIXES = re.compile(
-    r"(?:\.(?:std(?:err|out)|log|out|err|txt|md|csv|jsonl?|sql|sqlite3?|db))+(?:\.\d{1,2})?(?:\.(?:gz|xz|bz2|zst))?$"
+    r"(?:\.(?:std(?:err|out)|log|out|err|txt|md|csv|jsonl?|sql|sqlite3?|db))+(?:\.\d{1,2})?(?:\.(?:gz|xz|bz2|zst))?$",
+    re.I,
 )
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 _GGUF_QUANT = r"(?:I|T)?Q\d(?:_(?:\d|K[A-Z]{0,2}|XXS|XS|XL|NL|BN|[SMLP]|R\d+))+|(?:MX|NV)FP4"

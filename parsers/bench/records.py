@@ -54,8 +54,8 @@ def read_record(record: Record, place: Place, form: str) -> list[Result]:
 
 def _llama_bench(record: Record, place: Place, form: str) -> Result | None:
     mean = finite(record["avg_ts"])
-    prompt, generated, depth = (whole(record.get(key)) or 0 for key in ("n_prompt", "n_gen", "n_depth"))
-    if mean is None or not (prompt or generated):
+    prompt, generated, depth = (whole(record.get(key) or 0) for key in ("n_prompt", "n_gen", "n_depth"))
+    if mean is None or prompt is None or generated is None or depth is None or not (prompt or generated):
         return None
     file, description = words(record.get("model_filename")), words(record.get("model_type"))
     size, params = finite(record.get("model_size")), finite(record.get("model_n_params"))

@@ -35,7 +35,7 @@ class BenchScanner:
         self._table_start = 0  # the first row that the next footer speaks for
         self._batched_header: table.Header | None = None
         self._batched_setup: Mapping[str, str] = {}
-        self._csv_header: table.Header | None = None
+        self._csv_header: streams.CsvHeader | None = None
         self._object: streams.OpenObject | None = None
         self._csv_patience = self._array_patience = 0  # how many more lines to ask for
         self._block: serving.Block | None = None
@@ -162,13 +162,13 @@ class BenchScanner:
         return bool(results)
 
     def _csv_start(self, text: str, place: Place) -> bool:
-        if header := streams.csv_header(text):
+        if header := streams.CsvHeader.read(text):
             self._csv_header, self._csv_patience = header, MAX_STRAY_LINES
             self._ledger.begin(LLAMA_BENCH)
         return bool(header)
 
     def _csv_row(self, text: str, place: Place) -> bool:
-        if self._csv_header and self._add_record(streams.csv_record(text, self._csv_header), place, "csv"):
+        if self._csv_header and self._add_record(self._csv_header.record(text), place, "csv"):
             self._csv_patience = MAX_STRAY_LINES
             return True
         return False

@@ -66,11 +66,11 @@ def setting(value: object) -> Value:
 
 def switch(value: object) -> bool | None:
     """Return None for auto, which is printed as -1."""
-    return _SWITCH.get(str(value).lower())
+    return _SWITCH.get(str(value).lower().removesuffix(".0"))
 
 
 def whole(value: object) -> int | None:
-    found = setting(value)
+    found = setting(value.removesuffix(".0") if isinstance(value, str) else value)
     return found if isinstance(found, int) else None
 
 

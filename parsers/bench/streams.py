@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchtui.parsers.bench.records import Record, find_records
-from benchtui.parsers.bench.table import Header
 from benchtui.parsers.lines import Place
 
 _INSERT = re.compile(r"INSERT INTO \w+ ?\(([\w, ]+)\) ?VALUES ?\('(.*)'\);")
+_DECIMAL_COMMA = re.compile(r"[\d.]+,\d+")
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _SQL_COMMA = re.compile(r"', ?'")
 _MEMBER = re.compile(r'\s*"(\w+)": ?(.*?),?\s*')
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -19,19 +20,33 @@ _MAX_MEMBERS = 500
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def csv_header(text: str) -> Header | None:
-    names = tuple(name.strip('" ') for name in text.split(","))
-    return names if "avg_ts" in names and "n_gen" in names else None
+class CsvHeader(NamedTuple):
+    """llama-bench's own, or the same after a spreadsheet has saved it."""
 
+    names: tuple[str, ...]
+    separator: str
 
-def csv_record(text: str, header: Header) -> Record | None:
-    if text.count('"') % 2 or text.endswith(","):  # cut
-        return None
-    try:
-        cells = next(csv.reader([text.strip()]))
-    except csv.Error:
-        return None
-    return dict(zip(header, cells, strict=True)) if len(cells) == len(header) else None
+    @classmethod
+    def read(cls, text: str) -> "CsvHeader | None":
+        separator = max(",;", key=text.count)
+        names = tuple(name.strip('" ').lower() for name in text.split(separator))
+        return cls(names, separator) if "avg_ts" in names and "n_gen" in names else None
+
+    def record(self, text: str) -> Record | None:
+        is_cut = text.count('"') % 2 or (text.endswith(self.separator) and self.names[-1])
+        try:
+            cells = [] if is_cut else next(csv.reader([text.strip()], delimiter=self.separator, skipinitialspace=True))
+        except csv.Error:
+            return None
+        if len(cells) != len(self.names):
+            return None
+        record = {name: self._plain(cell) for name, cell in zip(self.names, cells, strict=True) if name}
+        return record if record.get("model_type", True) else None  # a row of totals has no model
+
+    def _plain(self, cell: str) -> str:
+        if self.separator == ";":
+            return cell.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+        return cell.replace(",", "") if _THOUSANDS.fullmatch(cell) else cell
 
 
 def sql_record(text: str) -> Record | None:

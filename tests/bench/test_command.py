@@ -164,6 +164,11 @@ def test_a_results_file_that_is_code_is_refused_and_not_run(bench, tmp_path, sou
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_mistyped_instances_file_is_refused_with_its_line(bench, tmp_path):
+    write(tmp_path, {"i.json": json.dumps(instances(), indent=1).replace('"lab/otter",', '"lab/otter"')})
+    assert "not valid JSON at line 5" in bench("i.json", status=2)
+
+
 def test_the_export_keeps_rows_failures_and_unfinished_runs(tmp_path):
     no_room = "ggml_vulkan: Device memory allocation of size 4096 failed.\n"
     logs = {

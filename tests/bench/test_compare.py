@@ -74,3 +74,11 @@ def test_logs_that_name_no_model_are_never_repeats_of_each_other():
     assert compare(log("old.log", 10), log("new.log", 12)).pairs[0].speedup == 1.2
     found = compare(log("/a/x.log", 10) + log("/a/y.log", 100), log("/b/x.log", 20) + log("/b/y.log", 150))
     assert [(pair.detail, pair.speedup) for pair in found.pairs] == [("x", 2), ("y", 1.5)]
+
+
+def test_serving_runs_pair_by_their_load_only_where_nothing_else_tells_them_apart():
+    (pair,) = compare(rows(serving_block(10)), rows(serving_block(9, failed=4))).pairs
+    assert pair.new.warning == "4 of 100 requests failed"
+    base = rows(serving_block(10, input_tokens=800), serving_block(4, input_tokens=9000))
+    new = rows(serving_block(6, input_tokens=9000), serving_block(20, input_tokens=800))
+    assert [pair.speedup for pair in compare(base, new).pairs] == [2, 1.5]

@@ -46,6 +46,22 @@ def test_stderr_sticks_to_an_open_json_array():
     assert (speeds(bench), bench.finished, bench.total, bench.model) == (SPEEDS, False, 3, "Heron-Q8_0")
 
 
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace('","', '";"').replace(",n_", ";n_").replace(".501234", ",501234"),
+        lambda text: text.replace("2900.5", "2,900.5").replace('"4096"', '"4,096"'),
+        lambda text: text.replace('"512"', '"512.0"').replace("avg_ts", "AVG_TS"),
+        lambda text: text.replace("\n", ",\n").replace('","', '", "'),
+        lambda text: text + "," * 14 + "512,128,4096,,,,2971.92,0.2\n",
+    ],
+)
+def test_csv_that_a_spreadsheet_saved(resave):
+    heading, rows = resave(printed(RECORDS, "csv")).split("\n", 1)
+    heading = heading.replace(",", ";") if ";" in heading else heading
+    assert speeds(read(f"{heading}\n{rows}", "b.csv")) == SPEEDS
+
+
 def test_old_builds_have_a_switch_for_each_backend():
     old = {key: value for key, value in RECORDS[0].items() if key not in ("backends", "n_depth")}
     result = read(printed([{**old, "cuda": True, "metal": False, "blas": True}], "csv")).results[0]

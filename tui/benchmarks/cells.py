@@ -73,8 +73,9 @@ def widest(texts: Iterable[str], least: int = 0) -> int:
     return max(least, max(map(cell_len, texts), default=0))
 
 
-def where(row: Row) -> Text:
-    return plain(f"line {row.place.line:,}" if row.place else "", "muted")
+def where(row: Row, catalog: Catalog) -> Text:
+    run = catalog.runs.get(row.run_key)
+    return plain(f"line {row.place.line:,}" if row.place and run and run.loading is None else "", "muted")
 
 
 def facts(row: Row, catalog: Catalog) -> list[Text]:

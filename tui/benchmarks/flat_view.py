@@ -86,7 +86,7 @@ class FlatView(View[Row]):
         title = " · ".join(filter(None, (shown(name, row.fields[name]) for name in ("model", "env", "test"))))
         common = [plain(f"In every result: {self._common}", "muted")] if self._common and self.count[0] > 1 else []
         lines = cells.wrapped([*cells.facts(row, self.catalog), *common], look, width)
-        return [rule(plain(title, "strong"), width, cells.where(row)), *lines]
+        return [rule(plain(title, "strong"), width, cells.where(row, self.catalog)), *lines]
 
     def source(self, row: Row) -> Row:
         return row

@@ -20,7 +20,7 @@ def pane_lines(
 ) -> list[Text]:
     cell = line.cells.get(heading.key)
     title = plain(" · ".join(filter(None, (line.label, line.detail, heading.label))), "strong")
-    top = [*_wins(matrix), rule(title, width, cells.where(cell.rows[0]) if cell else None)]
+    top = [*_wins(matrix), rule(title, width, cells.where(cell.rows[0], catalog) if cell else None)]
     told = cells.facts(cell.rows[0], catalog) if cell else [Text("Not run.", "muted")]
     if cell and cell.pool:
         told.insert(0, Text.assemble(cells.pool_text(cell.pool, "bold speed"), " t/s", _standing(line, heading)))

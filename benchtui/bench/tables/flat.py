@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchtui.bench.catalog import FAILED, Row
+from benchtui.bench.catalog import FAILED, MEASURED, Row
 from benchtui.bench.fields import figure_names, setting_names, shown
 from benchtui.bench.flat import flat_columns
 from benchtui.bench.report import result_json
@@ -81,5 +81,6 @@ def _flat_csv(rows: Sequence[Row]) -> str:
             "tags": row.fields["tags"],
         }
         for row in rows
+        if row.state in (MEASURED, FAILED)
     )
     return records_csv([*_CSV_FIELDS, *others, *_CSV_LAST_FIELDS], records)
