@@ -10,7 +10,6 @@ import argparse
 import asyncio
 import contextlib
 import fcntl
-import itertools
 import os
 import re
 import select
@@ -35,13 +34,13 @@ from benchtui.tui.charts.chart import Chart
 from benchtui.tui.themed_app import ThemedApp
 
 WIDTH, HEIGHT = 200, 50
-PATIENCE_S = 300
+PATIENCE_S = 60
 KEY_PAUSE_S = 0.05
 ROUNDS_AFTER_LOADING = 5
 ABSENT = "no such words"
 # Each key, with text that is on the screen once it has been answered and was not before.
 KEYS = (("2", "following"), ("g", " 0% ─"), ("G", "following"), ("1", "┤"), ("z", "chart 1 of"), ("z", "grad_norm"))
-CURSOR_KEYS = (("g", "─ step 1 "), (".", "─ step 2 "))
+CURSOR_KEYS = (("g", "─ step 1 "), (".", "─ step 2 "), ("+", "zoomed"), ("s", "smoothing 1"), ("s", "smoothing 2"))
 _MOVE = re.compile(r"\x1b\[(\d+);(\d+)H")
 
 
@@ -58,7 +57,10 @@ class Terminal:
 
     def read(self, seconds: float) -> None:
         while select.select([self._descriptor], [], [], seconds)[0]:
-            data, seconds = self._unfinished + os.read(self._descriptor, 1 << 20), 0
+            try:
+                data, seconds = self._unfinished + os.read(self._descriptor, 1 << 20), 0
+            except OSError:
+                sys.exit(f"the app ended:\n{ESCAPE.sub('', self._unfinished.decode(errors='replace'))[-3000:]}")
             self._draw(data.decode("utf-8", "ignore"))
             moves = list(re.finditer(_MOVE.pattern.encode(), data))
             self._unfinished = data[moves[-1].start() :] if moves else data  # drawn again when more of it comes
@@ -94,14 +96,16 @@ def app_on(log: Path) -> Iterator[Terminal]:
     ours, theirs = os.openpty()
     fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", HEIGHT, WIDTH, 0, 0))
     environ = {**os.environ, "TERM": "xterm-256color", "LANG": "C.UTF-8", "HOME": str(log.parent)}
+    environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    environ["PYTHONPYCACHEPREFIX"] = str(log.parent / "bytecode")
     command = [sys.executable, "-m", "benchtui", str(log)]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environ) as app:
+        os.close(theirs)
         try:
             yield Terminal(ours)
         finally:
             app.kill()
             os.close(ours)
-            os.close(theirs)
 
 
 def measure(log: Path, times: dict[str, list[float]]) -> None:
@@ -110,12 +114,11 @@ def measure(log: Path, times: dict[str, list[float]]) -> None:
     with app_on(log) as terminal:
         terminal.wait_for(f"{last_step:,}")
         times["last step on screen"].append(time.perf_counter() - start)
-        times["opening the run"].append(terminal.answer("\r", "┤"))
-        keys = itertools.cycle(KEYS)
+        times["opening the run"].append(terminal.answer("\r", "Set-up"))
         while "loading" in terminal:
-            times["a key, while loading"] += [terminal.answer(*key) for key in itertools.islice(keys, len(KEYS))]
+            times["a key, while loading"] += [terminal.answer(*key) for key in KEYS]
         times["all history read"].append(time.perf_counter() - start)
-        for key in (KEYS + CURSOR_KEYS) * ROUNDS_AFTER_LOADING:
+        for key in KEYS * ROUNDS_AFTER_LOADING + CURSOR_KEYS:
             times["a key, afterwards"].append(terminal.answer(*key))
         terminal.answer("2", "following")
         terminal.answer("/" + ABSENT, ABSENT)
@@ -160,6 +163,8 @@ def main() -> None:
     small: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "pretrain.log")
+        write_log("megatron", 1, log)
+        measure(log, defaultdict(list))  # compiles the bytecode
         for times, megabytes, points in ((small, 1, 1000), (big, args.megabytes, 1_000_000)):
             write_log("megatron", megabytes, log)
             for _ in range(args.runs):

@@ -1,12 +1,16 @@
 """What people come to these screens for, key by key, from the Runs table."""
 
+import gzip
 from pathlib import Path
 
-from depth.opening import cursor_line, lands_on
+import pytest
+from depth.opening import cursor_line, lands_on, opened
 from depth.written_runs import trained
 from stage import staged
 
 from benchtui.runs.model import Snapshot
+from benchtui.runs.monitor import Monitor
+from benchtui.sources.scope import Scope
 
 
 async def test_from_a_spike_to_the_line_that_printed_it(tmp_path: Path) -> None:
@@ -72,3 +76,20 @@ async def test_from_three_runs_to_the_setting_that_differs(tmp_path: Path) -> No
         await stage.press("right_square_bracket", "p", "enter")
         await lands_on(stage, "step 613 ")
         assert "b.log" in stage.lines[-2]
+
+
+@pytest.mark.parametrize(("name", "pack"), [("train.log", bytes), ("train.log.gz", gzip.compress)])
+async def test_a_log_as_the_readers_see_it_leads_from_a_bar_to_the_very_redraw(tmp_path: Path, name: str, pack) -> None:
+    losses = {step: 9.25 if step == 137 else 3 - step / 200 for step in range(1, 301)}
+    bar = "\r{:3.0%}|###  | {}/300 [00:09<00:01, 31.50it/s, loss={:.3f}]".format
+    text = "Loading données\n" + "".join(bar(step / 300, step, loss) for step, loss in losses.items()) + "\nBye\n"
+    (tmp_path / name).write_bytes(pack(text.encode()))
+    with Monitor(Scope((str(tmp_path / name),)), keep_text=True) as monitor:
+        async with opened(*monitor.read().runs) as stage:
+            await stage.press("p", "enter")
+            await lands_on(stage, "137/300 [00:09<00:01, 31.50it/s, loss=9.250]")
+            await stage.press("G")
+            await stage.sees("300/300 [")
+            await stage.press("m")
+            await stage.sees("metrics hidden")
+            assert [line.split("│ ")[1] for line in stage.lines if "│ " in line] == ["Loading données", "Bye"]
