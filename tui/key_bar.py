@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual import events
 
-from benchtui.tui.keys import Key, active_keys
+from benchtui.tui.keys import Key, active_keys, spelled
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
-from benchtui.tui.text import spread
 
 
 class KeyBar(Painted):
@@ -23,21 +22,20 @@ class KeyBar(Painted):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.repaint())
 
     def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
-        keys = [key for key in active_keys(self.screen) if key.binding.show]
-        gap = 3 if sum(_label(key, 3).cell_len for key in keys) < width else 2
-        constant = [key for key in keys if key.node is self.app or "escape" in key.keys]
-        right = Text.assemble(*(_label(key, gap) for key in constant))[: 1 - gap]
+        labels = [(key, _label(key, look)) for key in active_keys(self.screen) if key.binding.show]
+        gap = 3 if sum(label.cell_len + 3 for _, label in labels) < width else 2
+        exits = [(key, label) for key, label in labels if key.node is self.app or "escape" in key.keys]
+        exits_at = width - sum(label.cell_len + gap for _, label in exits) + gap - 1
         self._spans = spans = []
-        left = Text(" ")
-        for key in keys:
-            label = _label(key, gap)
-            if key not in constant and left.cell_len + label.cell_len + right.cell_len <= width:
-                spans.append((range(left.cell_len, left.cell_len + label.cell_len), key))
-                left.append_text(label)
-        x = width - right.cell_len
-        for key in constant:
-            spans.append((range(x, x := x + _label(key, gap).cell_len), key))
-        return [spread(left, right, width)]
+        line = Text(" ")
+        for key, label in [*(pair for pair in labels if pair not in exits), *exits]:
+            if (key, label) in exits:
+                line.pad_right(max(0, exits_at - line.cell_len))
+            elif line.cell_len + label.cell_len + gap > exits_at:
+                continue
+            spans.append((range(line.cell_len, line.cell_len + label.cell_len), key))
+            line.append_text(label).append(" " * gap)
+        return [line]
 
     async def on_click(self, event: events.Click) -> None:
         for span, key in self._spans:
@@ -46,7 +44,6 @@ class KeyBar(Painted):
                 return
 
 
-def _label(key: Key, gap: int) -> Text:
-    return Text.assemble(
-        (key.binding.key_display or key.names[0], "key"), " ", (key.binding.description, "muted"), " " * gap
-    )
+def _label(key: Key, look: Look) -> Text:
+    name = spelled(key.binding.key_display or key.names[0], look.ascii)
+    return Text.assemble((name, "key"), " ", (key.binding.description, "muted"))

@@ -9,6 +9,7 @@ from textual.keys import format_key
 from textual.screen import Screen
 
 _NAMES = {"enter": "enter", "backspace": "backspace", "escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}
+_ARROWS = str.maketrans({"↑": "up", "↓": "down", "←": "<-", "→": "->"})
 
 
 class Key(NamedTuple):
@@ -26,6 +27,11 @@ class Key(NamedTuple):
     @property
     def meaning(self) -> str:
         return self.binding.tooltip or self.binding.description.capitalize()
+
+
+def spelled(names: str, ascii: bool) -> str:
+    """Spell arrows out, since their nearest ASCII would read as other keys."""
+    return names.translate(_ARROWS) if ascii else names
 
 
 @cache

@@ -1,6 +1,7 @@
 """Fits text into cells."""
 
 import os
+from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
@@ -47,6 +48,11 @@ def rule(title: Text, width: int, note: Text | None = None) -> Text:
     room = width - end.cell_len - 4
     start = Text.assemble(("─ ", "faint"), fit(title, min(room, title.cell_len)), " ") if title else Text()
     return Text.assemble(start, ("─" * (width - start.cell_len - end.cell_len), "faint"), end)
+
+
+def short_path(path: str, roots: Sequence[str]) -> str:
+    """Return a path from the folder that the header names, if there is only one."""
+    return home_relative(path.removeprefix(os.path.join(roots[0], "")) if len(roots) == 1 else path)
 
 
 def home_relative(path: str) -> str:

@@ -133,7 +133,7 @@ async def test_the_empty_screen_says_where_it_looked_and_what_could_not_be_read(
         assert "benchtui --demo" in stage.text
         assert "! 1 notice" in stage.lines[0]
         await stage.press(*"jsScezy", "enter", "space", "!")
-        await stage.sees("/runs/[x].log  permission denied")
+        await stage.sees(" [x].log  permission denied")
 
 
 async def test_enter_opens_a_run_that_stays_live_and_c_compares_the_marked_ones():

@@ -10,15 +10,15 @@ from textual.screen import Screen
 
 from benchtui.tui.dialogs.dialog import Dialog, Page
 from benchtui.tui.dialogs.picker import Choice, Picker
-from benchtui.tui.keys import Key, active_keys
-from benchtui.tui.look import Look
+from benchtui.tui.keys import Key, active_keys, spelled
+from benchtui.tui.look import Look, look_of
 from benchtui.tui.status import BADGES, NOTICE, WARNING
 from benchtui.tui.text import fit
 
 _WIDEST = 150
 _TWO_COLUMNS = 120
 _GAP = 4
-_LABEL = 16
+_LABEL = 18
 _STATUSES = {
     "running": "something is writing it",
     "stalled": "alive, but silent for far longer than usual",
@@ -44,7 +44,7 @@ Section = tuple[str, Sequence[tuple[Text, str]]]
 
 
 def help_dialog(screen: Screen[Any], with_legend: bool) -> Dialog:
-    sections = _key_sections(active_keys(screen))
+    sections = _key_sections(active_keys(screen), look_of(screen))
     if with_legend:
         statuses = [(Text(f"{glyph} {name}", role), _STATUSES[name]) for name, (glyph, role, _) in BADGES.items()]
         sections += [("Filters", [(Text(example, "accent"), meaning) for example, meaning in _FILTERS])]
@@ -53,7 +53,7 @@ def help_dialog(screen: Screen[Any], with_legend: bool) -> Dialog:
     return Dialog("Help", Page(partial(_help_lines, sections)), width=_WIDEST if wide else 80)
 
 
-def _key_sections(keys: Sequence[Key]) -> list[Section]:
+def _key_sections(keys: Sequence[Key], look: Look) -> list[Section]:
     groups: dict[str, list[Key]] = {}
     for key in keys:
         groups.setdefault(key.title, []).append(key)
@@ -61,8 +61,12 @@ def _key_sections(keys: Sequence[Key]) -> list[Section]:
     *titles, last = groups
     titles.sort(key=lambda title: -sum(key.binding.show for key in groups[title]))
     return [
-        (title, [(Text(" ".join(key.names), "key"), key.meaning) for key in groups[title]]) for title in (*titles, last)
+        (title, [(Text(_names(key, look), "key"), key.meaning) for key in groups[title]]) for title in (*titles, last)
     ]
+
+
+def _names(key: Key, look: Look) -> str:
+    return spelled(" ".join(key.names), look.ascii)
 
 
 def _help_lines(sections: Sequence[Section], look: Look, width: int) -> list[Text]:
@@ -87,7 +91,7 @@ def _column(sections: Sequence[Section], look: Look, width: int) -> list[Text]:
 def command_palette(screen: Screen[Any]) -> Picker:
     keys = [key for key in active_keys(screen) if key.binding.action != "palette"]
     keys.sort(key=lambda key: not key.binding.show)
-    choices = [Choice(str(index), key.meaning, " ".join(key.names)) for index, key in enumerate(keys)]
+    choices = [Choice(str(index), key.meaning, _names(key, look_of(screen))) for index, key in enumerate(keys)]
 
     async def run(index: str) -> None:
         key = keys[int(index)]

@@ -10,13 +10,13 @@ from benchtui.runs.model import Snapshot
 from benchtui.tui.dialogs.dialog import Dialog, Page
 from benchtui.tui.look import Look
 from benchtui.tui.news import News
-from benchtui.tui.text import home_relative, plain
+from benchtui.tui.text import plain, short_path
 
 _MOST = 500
 
 
 def notices_dialog(snapshot: Snapshot, news: Sequence[News]) -> Dialog:
-    unread = [(home_relative(path), problem) for path, problem in snapshot.notices]
+    unread = [(short_path(path, snapshot.roots), problem) for path, problem in snapshot.notices]
     notes = [(run.name, note) for run in snapshot.runs for note in run.notes]
     sections = {
         "Could not be read": _listed(unread),

@@ -1,6 +1,5 @@
 """The rule above a run's panel: its whole name, and where it is from."""
 
-import os
 import time
 from collections.abc import Sequence
 
@@ -11,7 +10,7 @@ from benchtui import wording
 from benchtui.runs.model import Run
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
-from benchtui.tui.text import home_relative, plain, rule, shorten
+from benchtui.tui.text import plain, rule, short_path, shorten
 
 _LEAST_PATH = 16
 _RULE = 10  # the cells that the rule itself needs
@@ -41,11 +40,9 @@ class RunTitle(Painted):
 
 
 def _file(run: Run, roots: Sequence[str]) -> str:
-    """Return the file that matters most, from the folder that the header names."""
+    """Return the file that matters most, and how many others there are."""
     file = run.failure.place.file if run.failure else next(iter(run.files), "")
-    if len(roots) == 1:
-        file = file.removeprefix(os.path.join(roots[0], ""))
-    return home_relative(file) + (f" +{len(run.files) - 1}" if len(run.files) > 1 else "")
+    return short_path(file, roots) + (f" +{len(run.files) - 1}" if len(run.files) > 1 else "")
 
 
 def _facts(run: Run) -> tuple[str, ...]:

@@ -77,7 +77,7 @@ class RunPanel(Painted):
         lines = preface + trouble_lines(look, run, width, height - len(preface) - len(remarks)) + remarks
         if run.results and height - len(lines) > 1:
             lines += [Text(), *blocks.results(run.results, width, height - len(lines) - 1)]
-        return blocks.strips(look, lines + self._tail_below(width, height - len(lines)), width)
+        return blocks.strips(look, lines + self._tail_below(width, min(height - len(lines), _TAIL_HEIGHT + 1)), width)
 
     def _progress(self, look: Look, run: Run, width: int, height: int) -> list[Strip]:
         said = self._preface_lines(look, run, width, height // 3) + blocks.remarks(look, run, width)

@@ -1,6 +1,7 @@
 """The cells of the Runs table."""
 
 import math
+import re
 import sys
 import time
 
@@ -17,6 +18,7 @@ from benchtui.tui.status import NOTICE, WARNING
 from benchtui.tui.text import fit, plain
 
 MIN_SPARKLINE = 5
+_ZEROS = re.compile(r"\.0+(?!\d)")
 
 
 def marks(run: Run) -> list[tuple[str, str]]:
@@ -33,7 +35,7 @@ def name(run: Run, width: int, names: Names) -> Text:
 def step(run: Run, width: int = sys.maxsize) -> Text:
     """The total gives way to the step where both do not fit."""
     done, slash, total = run.progress.partition("/")
-    rests = [slash + total, f"/{wording.compact(run.total_steps)}" if run.total_steps else "", ""]
+    rests = [slash + total, f"/{_ZEROS.sub('', wording.compact(run.total_steps))}" if run.total_steps else "", ""]
     return Text.assemble(done, (next((rest for rest in rests if len(done + rest) <= width), ""), "muted"))
 
 
@@ -84,7 +86,9 @@ def throughput(run: Run, width: int, figure_width: int, trends: Trends) -> Text:
     test = plain(run.results[-1].test, "muted")
     if value.cell_len + test.cell_len < width:
         return Text.assemble(value, " ", test)
-    return Text.assemble(figure, test)  # which test it was matters more than the unit
+    return Text.assemble(
+        figure, (test.plain.replace(" @ ", "@"), "muted")
+    )  # which test it was matters more than the unit
 
 
 def setting_words(value: Value) -> str:

@@ -29,6 +29,8 @@ def verdict_column(judge: Judge) -> Column[Run]:
 
 
 def verdict_lines(judge: Judge, run: Run) -> list[Text]:
+    if run.failure or run.kind == "log":
+        return []  # the panel has more to say than that it failed, or holds no figures
     verdict = judge(run)
     glyph, role = _LOOKS[verdict.passed]
     starts = [f"{glyph} Against the baseline: ", *["  "] * (_MOST_SENTENCES - 1)]
