@@ -7,6 +7,7 @@ Beside each figure is a baseline: a bare script that only finds the rows, and pa
 
 import argparse
 import asyncio
+import gc
 import itertools
 import json
 import random
@@ -23,6 +24,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 
 from benchtui.bench.frame import results_frame
+from benchtui.cli.main import _COLLECTION_THRESHOLDS
 from benchtui.runs.model import Run, Snapshot
 from benchtui.runs.monitor import read_runs
 from benchtui.tui.benchmarks.tab import BenchmarksTab
@@ -118,6 +120,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_logs(Path(folder), logs)
         time_command(Path(folder), logs)
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)  # as the command does
         asyncio.run(time_table(read_runs([folder])))
 
 

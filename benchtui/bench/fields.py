@@ -34,7 +34,7 @@ _ALIASES = {
 _RESTATED_TAG = re.compile(r"fa[01]|longctx\d+|ub\d+|curve-\w+")  # the table says these too
 _DEPTH_TAG = re.compile(r"longctx(\d{1,9})")
 _SELF_EXPLAINING = frozenset(
-    {*MODEL, *MACHINE, "test", "tag", "tags", "tool", "run", "folder", "dataset", "label", *NAMELESS}
+    {*MODEL, *ENVIRONMENT, "test", "tag", "tags", "tool", "run", "folder", "dataset", "label", *NAMELESS}
 )
 _NO_SETTINGS: Mapping[str, Value] = {}
 

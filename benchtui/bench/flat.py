@@ -31,6 +31,9 @@ def flat_columns(rows: Sequence[Row]) -> FlatColumns:
         names.remove("env" if not gaps else "backend")
     elif "env" in differing and "backend" in differing:
         names.remove("backend")  # an environment's name says more
+    for name in differing & set(_AFTER_SETTINGS):
+        if len({fields[name] for fields in measured} - {None}) < 2:  # as while a table waits for its footer
+            names.remove(name)
     figures = figure_names(measured)
     common = (
         describe(measured[0], (name for name in names if name not in differing and name != "tool")) if measured else ""

@@ -1,7 +1,7 @@
 """Finds the cells for tests that have no result. Their settings were never printed, so their peers must tell."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from benchtui.bench.catalog import Row
@@ -10,29 +10,35 @@ from benchtui.parsers.bench.names import ENV_TAGS
 from benchtui.parsers.bench.workloads import workload
 from benchtui.parsers.lines import Value
 
+_OWN = (*MACHINE, "run", "folder", "status", "tags", "speed", "std")
+
+ByModel = Mapping[Value, Sequence[Row]]
+
 
 def stand_ins(rows: Sequence[Row], measured: Sequence[Row], test: str | None) -> list[Row]:
     """Return each gap that belongs among the measured rows, with fields that place it. No speed is borrowed."""
     gaps = [row for row in rows if row.result is None]
     if not gaps:
         return []
-    by_sweep: dict[Key, dict[Value, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    sweeps: dict[Key, dict[Value, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in measured:
-        by_sweep[_sweep(row)][row.fields["model"]].append(row)
-    kinds = {(row.fields["tool"], row.fields["tags"]): row for row in rows if row.result}
-    has_results = set(map(_sweep, kinds.values()))
-    tools = {sweep[0] for sweep in by_sweep}
-    gap_runs = {gap.run_key for gap in gaps}
-    latest = {row.run_key: row for row in rows if row.result and row.run_key in gap_runs and not row.result.origin}
+        sweeps[_sweep(row)][row.fields["model"]].append(row)
+    by_run: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.result and not row.result.origin:
+            by_run[row.run_key].append(row)
+    has_results = set(map(_sweep, {row.fields.key(("tool", "tags")): row for row in rows if row.result}.values()))
+    tools = {sweep[0] for sweep in sweeps}
     placed = []
     for gap in gaps:
-        sweep, depth = _sweep(gap), gap.fields["depth"] or 0
-        if sweep in by_sweep:
-            places = _places(gap, by_sweep[sweep], latest.get(gap.run_key))
-        elif test is None or (sweep not in has_results and sweep[0] in tools and depth == workload(test).depth):
-            places = [_fields(gap, None)]
-        else:
-            places = []  # its sweep has other tests than this one
+        sweep = _sweep(gap)
+        if sweep in sweeps and gap.run_key in by_run:
+            places = _after_rows(gap, sweeps[sweep], by_run)
+        elif sweep in sweeps:
+            places = _beside_peers(gap, sweeps[sweep])
+        else:  # its sweep has other tests than this one, or has not shown any
+            is_like = sweep[0] in tools and (gap.fields["depth"] or 0) == workload(test or "").depth
+            places = [gap.fields] if test is None or (is_like and sweep not in has_results) else []
         placed += [replace(gap, fields=fields) for fields in places]
     return placed
 
@@ -42,35 +48,41 @@ def _sweep(row: Row) -> Key:
     return row.fields["tool"], *(tag for tag in str(row.fields["tags"] or "").split() if tag not in ENV_TAGS)
 
 
-def _places(gap: Row, by_model: dict[Value, list[Row]], latest: Row | None) -> list[Fields]:
-    model = gap.fields["model"]
-    if latest and latest.fields["model"] == model:
-        # The run was at work on these settings. Of its tests, the ones that it has finished are not missing.
-        done = {row.fields["test"] for row in by_model.get(model, ()) if _is_same_trial(row, latest)}
-        tests = {row.fields["test"] for rows in by_model.values() for row in rows} - done
-        return [
-            _fields(gap, latest.fields, test=test, **{name: latest.fields[name] for name in MACHINE}) for test in tests
-        ]
-    peers = by_model.get(model)
-    if peers:
-        near = [row for row in peers if row.fields["env"] == gap.fields["env"]] or peers
-        return list({_setup(row.fields): _fields(gap, row.fields) for row in near}.values())
-    if gap.fields["model"] is None:
-        return [_fields(gap, None)]
-    stranger = next(iter(by_model.values()))[0]
-    return [_fields(gap, stranger.fields, **{name: gap.fields[name] for name in MODEL})]
+def _after_rows(gap: Row, peers: ByModel, by_run: Mapping[str, Sequence[Row]]) -> list[Fields]:
+    """Place a run that has rows: on its latest settings, in the tests that runs like it go on to."""
+    own = by_run[gap.run_key]
+    latest, own_tests = own[-1].fields, {row.fields["test"] for row in own}
+    tests = {
+        peer.fields["test"]
+        for rows in peers.values()
+        for peer in rows
+        if any(row.fields["test"] in own_tests for row in by_run.get(peer.run_key, ()))
+    }
+    known = {name: latest[name] for name in MACHINE}
+    if latest["model"] == gap.fields["model"]:
+        tests -= {row.fields["test"] for row in own if _setup(row.fields) == _setup(latest)}
+    else:  # it had moved on to another model
+        known.update(_model(gap))
+        tests &= own_tests
+    return [_fields(gap, latest, test=test, **known) for test in tests]
 
 
-def _is_same_trial(row: Row, other: Row) -> bool:
-    return row.run_key == other.run_key and _setup(row.fields)[1:] == _setup(other.fields)[1:]
+def _beside_peers(gap: Row, peers: ByModel) -> list[Fields]:
+    if gap.fields["model"] and (alike := peers.get(gap.fields["model"])):
+        near = [row.fields for row in alike if row.fields["env"] == gap.fields["env"]] or [row.fields for row in alike]
+        return list({(fields["test"], *_setup(fields)): _fields(gap, fields) for fields in near}.values())
+    stranger = next(iter(peers.values()))[0]
+    is_named_alike = stranger.result and stranger.result.env and gap.fields["model"]
+    return [_fields(gap, stranger.fields, **_model(gap)) if is_named_alike else gap.fields]
 
 
 def _setup(fields: Fields) -> Key:
-    return (fields["test"], id(fields.settings), *fields.key((*CHOICES, "size", *LOAD)))
+    return (id(fields.settings), *fields.key(("model", "size", *CHOICES, *LOAD)))
 
 
-def _fields(gap: Row, peer: Fields | None, **known: Value) -> Fields:
-    if peer is None:
-        return gap.fields
-    own = {name: gap.fields[name] for name in (*MACHINE, "run", "folder", "status", "tags", "speed", "std")}
-    return Fields({**peer, **own, **known}, peer.settings, peer.figures)
+def _model(gap: Row) -> dict[str, Value]:
+    return {name: gap.fields[name] for name in MODEL}
+
+
+def _fields(gap: Row, peer: Fields, **known: Value) -> Fields:
+    return Fields({**peer, **{name: gap.fields[name] for name in _OWN}, **known}, peer.settings, peer.figures)

@@ -60,7 +60,7 @@ def test_a_column_that_one_table_lacks_is_a_difference():
 def test_two_builds_on_one_side_are_not_pooled():
     base = rows(table({"tg128": 10}, build="aaaaaaa"), table({"tg128": 20}, build="bbbbbbb"))
     pairs = compare(base, rows(table({"tg128": 20}, build="ccccccc"))).pairs
-    assert [(pair.detail, pair.speedup) for pair in pairs] == [("aaaaaaa", 2), ("bbbbbbb", 1)]
+    assert [(pair.detail, pair.speedup) for pair in pairs] == [("build aaaaaaa", 2), ("build bbbbbbb", 1)]
 
 
 def test_a_speed_of_zero_has_no_speed_up():

@@ -170,3 +170,10 @@ def test_a_failure_stays_among_the_tests_of_its_own_program(tmp_path):
     sweep_bench = "| PP | TG | N_KV | T_PP s | S_PP t/s | T_TG s | S_TG t/s |\n" + HANG
     rows = catalog_of(tmp_path, {"M-Q4_0__a.log": table({"pp512": 900}), "other.log": sweep_bench}).rows
     assert grid(build_matrix(rows, "pp512")) == {"M-Q4_0": {"a": "900"}}
+
+
+def test_a_second_model_that_fails_misses_only_the_tests_of_its_own_run(tmp_path):
+    two = printed([record(0, 32, 40)], "jsonl") + "main: error: failed to load model '/m/Heron-Q8_0.gguf'\n"
+    rows = catalog_of(tmp_path, {"two.log": two, "other.log": table({"tg128": 9})}).rows
+    assert grid(build_matrix(rows, "tg32")) == {"Heron-Q8_0": {"ROCm": "model-load"}, "Otter-8B-Q4_K_M": {"ROCm": "40"}}
+    assert list(grid(build_matrix(rows, "tg128"))) == ["llama 8B Q4_K - Medium"]

@@ -94,6 +94,8 @@ async def test_a_model_shows_the_instances_of_its_architecture(tmp_path):
         await stage.press("p", *"chat", "enter")
         await stage.sees("Merged as Otter 8B: lab/otter, lab/otter-chat")
         assert [each.instance for each in stage.table.rows] == [*["g6e.xlarge"] * 3, "g6e.2xlarge", "g6e.12xlarge"]
+        await stage.press("enter")
+        await stage.until(lambda: isinstance(stage.app.screen, RunScreen))
 
 
 async def test_an_empty_tab_says_what_to_try_and_then_fills(tmp_path):

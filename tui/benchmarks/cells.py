@@ -87,7 +87,7 @@ def facts(row: Row, catalog: Catalog) -> list[Text]:
         return [*filter(None, lines), plain(str(row.fields["run"]), "muted")]
     fields = row.fields
     machine = describe(fields, ("quant", "params", "size", "backend", "gpu" if fields["gpu"] else "cpu"))
-    build = f"build {fields['build']}" if fields["build"] else ""
+    build = describe(fields, ("build",))
     chosen = describe(fields, (*(name for name in CHOICES if name != "tool"), *fields.settings))
     figures = ", ".join(phrase(name, value) for name, value in row.result.figures.items())
     return [

@@ -55,6 +55,8 @@ class CompareView(View[Item]):
         rows = select(self.catalog.rows, self.filter)
         self._sides = sides = self._chosen or likely_pair(rows)
         self.comparison = found = compare_sides(sides[0].side(rows), sides[1].side(rows)) if sides else Comparison()
+        if found.pairs:
+            self._chosen = sides  # so that they hold still while a sweep goes on
         self._items = [*found.pairs, *found.only_base, *found.only_new]
         self.table.empty = [cells.NO_MATCH] if self.filter else _ONE_SIDE
         self.table.set_rows(self._items, self._columns(self._items))

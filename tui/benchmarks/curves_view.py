@@ -27,6 +27,7 @@ from benchtui.wording import plural
 MARKERS = "ABCDEFGH"
 """No more lines than these are drawn at once."""
 
+_FEWEST_LINES = 4
 _MOST_POINT_COLUMNS = 12
 _NO_CURVES = (
     Text("No configuration was measured at two depths or batch sizes.", "muted"),
@@ -70,7 +71,12 @@ class CurvesView(View[Trace]):
 
     def share_height(self) -> None:
         rows = len(self.table.rows)
-        self.table.styles.height = 1 + min(rows, max(4, self.size.height // 4)) if rows else "1fr"
+        self.table.styles.height = 1 + min(rows, self._page()) if rows else "1fr"
+        self.follow_cursor()
+
+    def _page(self) -> int:
+        """Return how many lines the chart and its legend have room for."""
+        return max(_FEWEST_LINES, min(len(MARKERS), self.size.height // 4))
 
     def _columns(self, curves: Curves) -> Sequence[Column[Trace]]:
         labels = [trace.label for trace in curves.traces]
@@ -123,11 +129,11 @@ class CurvesView(View[Trace]):
         if not (self._curves and current):
             return
         marked = [trace for trace in traces if trace.label in self.table.marked and trace is not current]
-        start = traces.index(current) // len(MARKERS) * len(MARKERS)
+        start = traces.index(current) // self._page() * self._page()
         if marked or current.label in self.table.marked:
             shown = sorted([*marked[: len(MARKERS) - 1], current], key=traces.index)
         else:
-            shown = list(traces[start : start + len(MARKERS)])
+            shown = list(traces[start : start + self._page()])
         self._drawn = {trace.label: slot for slot, trace in enumerate(shown)}
         lines = tuple(_curve(trace, slot) for slot, trace in enumerate(shown))
         self.chart.show(Plot(f"{self._curves.title}, t/s", lines, legend=False))

@@ -15,6 +15,7 @@ from benchtui.parsers.bench.model import Instance
 from benchtui.tui.benchmarks import cells
 from benchtui.tui.benchmarks.view import View, step
 from benchtui.tui.look import Look
+from benchtui.tui.messages import OpenRun
 from benchtui.tui.table import Column, Table
 from benchtui.tui.text import plain, rule, shorten
 
@@ -69,6 +70,10 @@ class InstancesView(View[Instance]):
 
     def sheet(self) -> Sheet:
         return instances_sheet(self.table.rows)
+
+    def on_table_chosen(self, event: Table.Chosen) -> None:
+        if run := next((run for run in self.catalog.runs.values() if self.table.current in run.bench.instances), None):
+            self.post_message(OpenRun(run))
 
     def action_step(self, by: int) -> None:
         self._model = step(cloud.models_of(self.catalog.instances), self._model, by)

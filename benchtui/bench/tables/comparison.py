@@ -40,7 +40,10 @@ def comparison_sheet(comparison: Comparison, base: str, new: str) -> Sheet:
     if not any(row[1] for row in body):
         header, *body = ([row[0], *row[2:]] for row in (header, *body))
     right = range(len(header) - 4, len(header) - 1)
-    return Sheet(f"{base} → {new}", header, body, right, comparison_notes(comparison))
+    notes = comparison_notes(comparison)
+    if comparison.differences and not comparison.pairs:
+        notes.append("To pair them anyway, name those fields in --ignore")
+    return Sheet(f"{base} → {new}", header, body, right, notes)
 
 
 def _name(item: Pair | Group) -> list[str]:
