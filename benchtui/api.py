@@ -8,6 +8,7 @@ import numpy as np
 
 from benchtui.bench.frame import results_frame
 from benchtui.config import load_config
+from benchtui.parsers.series import Floats
 from benchtui.runs import model
 from benchtui.runs.monitor import read_runs
 from benchtui.runs.report import run_json
@@ -104,7 +105,7 @@ def _points_frame(run: model.Run) -> "pandas.DataFrame":
         files = 0 if series.file_indices is None else series.file_indices
         keys[name] = (1 << 62) + (files << 48) + series.offsets if series.steps is None else series.steps
     rows = np.unique(np.concatenate([np.empty(0, np.int64), *keys.values()]))
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, series in run.series.items():
         own = np.searchsorted(rows, keys[name])
         if series.epochs is not None:

@@ -7,7 +7,6 @@ import json
 import math
 import os
 import re
-import secrets
 import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -112,7 +111,7 @@ def _is_among(path: str, files: Collection[str]) -> bool:
 
 @contextlib.contextmanager
 def _replacing(target: str) -> Iterator[TextIO]:
-    draft = os.path.join(os.path.dirname(target), f".benchtui-{secrets.token_hex(4)}.tmp")
+    draft = os.path.join(os.path.dirname(target), f".benchtui-{os.urandom(4).hex()}.tmp")
     try:
         with open(draft, "x", encoding="utf-8", errors="replace", newline="") as out:
             yield out

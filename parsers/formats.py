@@ -13,6 +13,7 @@ from benchtui.parsers.facts import Facts
 from benchtui.parsers.failures.scanner import ErrorScanner
 from benchtui.parsers.metrics import wandb
 from benchtui.parsers.metrics.delimited import Header, find_header
+from benchtui.parsers.metrics.history import read_history
 from benchtui.parsers.metrics.tensorboard import TensorBoardReader, is_event_file
 from benchtui.parsers.metrics.trainer_state import read_trainer_state
 from benchtui.parsers.options import ReadOptions
@@ -27,6 +28,8 @@ LARGEST_DOCUMENT = 64 << 20
 
 _SQLITE = b"SQLite format 3\0"
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{\s*[\r\n]|\[\s*[{\r\n])")
+_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]\s*[\r\n]")
+_LINE_OF_TEXT = re.compile(rb"(?m)^[^\s{}\[\]\"\xef]|^\[\w|^\{[^\r\n]|[}\]][a-z]|avg_ts")
 _NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
@@ -142,6 +145,10 @@ class DocumentReader:
             return replace(whole, bench=bench, notes=(bench.refusal,) if bench.refusal else ())
         if search := bisect.read_document(data, self._file):
             return replace(whole, bisect=search)
+        if training := read_history(data, self._file, self._options.dialects):
+            return replace(whole, format="json", training=training)
+        if _INDENTED.match(data) and not _LINE_OF_TEXT.search(data):
+            return whole  # read line by line, a record's step could be taken for its neighbour's
         self._pass_on(self._data)
         return self._otherwise.facts()
 

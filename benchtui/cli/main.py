@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import difflib
+import errno
 import gc
 import importlib
 import io
@@ -76,6 +77,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `benchtui summary | head`
         _discard_stdout()
         return 128 + signal.SIGPIPE
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+            raise
+        _discard_stdout()
+        diagnose(f"cannot write the output: {error.strerror}")
+        return EXIT_USAGE
     return status
 
 

@@ -45,7 +45,7 @@ def _same_at_steps(one: Series, other: Series, shift: int) -> bool | None:
 
 
 def _telling(values: Floats) -> Floats:
-    return values[np.isfinite(values) & (values != 0)]
+    return np.extract(np.isfinite(values) & (values != 0), values)
 
 
 def _close(one: Floats, other: Floats, *samples: Floats) -> Mask:

@@ -9,7 +9,7 @@ from benchtui.runs.grouping import Group
 from benchtui.runs.naming import GENERIC
 from benchtui.sources.view import View
 
-_METRICS_FORMATS = {"csv", "jsonl", "tensorboard", "trainer-state", "wandb"}
+_METRICS_FORMATS = {"csv", "json", "jsonl", "tensorboard", "trainer-state", "wandb"}
 _LEVELS_UP = 4  # as from out/runs/<date>/ or lightning_logs/version_0/ to the folder where the job was started
 _MOST_RIVALS = 16
 
@@ -54,7 +54,7 @@ def with_metrics_files(groups: list[Group], views: Mapping[str, View]) -> list[G
 
 
 def _near(folder: str, consoles: Mapping[str, list[Group]]) -> Iterator[Group]:
-    seen = set()
+    seen: set[str] = set()
     for _ in range(_LEVELS_UP + 1):
         for place in {folder, os.path.join(folder, "logs")} - seen:
             seen.add(place)

@@ -100,13 +100,17 @@ def _predecessors(legs: list[_Leg]) -> dict[_Leg, tuple[_Leg, str]]:
             found[leg] = last, "has the same job name, and tries the same steps again"
         elif saver and (_continues(saver, leg) or (leg.first is None and not saver.training.finished)):
             found[leg] = saver, "resumes from the checkpoint that the attempt before it saved"
-        elif last and leg.began_later(leg.stride):
-            if earlier := next((each for each in reversed(kin) if _continues(each, leg) and _alike(each, leg)), None):
-                found[leg] = earlier, "has the same job name, and its steps continue"
+        elif earlier := _continued_namesake(kin, leg):
+            found[leg] = earlier, "has the same job name, and its steps continue"
         if leg.name:
             kin.append(leg)
         savers.update(dict.fromkeys(leg.checkpoints("checkpoint"), leg))
     return found
+
+
+def _continued_namesake(kin: list[_Leg], leg: _Leg) -> _Leg | None:
+    candidates = reversed(kin) if leg.began_later(leg.stride) else iter(())
+    return next((each for each in candidates if _continues(each, leg) and _alike(each, leg)), None)
 
 
 def _continues(earlier: _Leg, later: _Leg) -> bool:

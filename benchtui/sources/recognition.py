@@ -16,6 +16,7 @@ _MAY_BE_OUTPUT = re.compile(
     rb"(?i)loss|epoch|step|iter|t/s|tok|avg_ts|speed_pp|throughput|bisect|bad.commit|\"commit\"|traceback|slurmstepd|modelType"
     rb"|brain\.Event|tps_mean|\xe6\x8d\x9f|^\x1f\x8b|^\xff\xfe|^\xfe\xff|^SQLite|^:W&B"
 )
+_OUR_EXPORT = re.compile(rb'experiment_name,|run,series,step,|\{\s*(?:"schema": \d+,\s*"runs"|"kind": "train_log)')
 _JOB_OUTPUT = re.compile(r"\.[oe]\d+$|\.log\.[\d-]+$|(?:^|\.)std(?:out|err)|^workerlog\.\d|log\.txt$")
 
 
@@ -23,7 +24,7 @@ def is_log(file: str, size: int, options: ReadOptions) -> bool:
     """Raises OSError for a file that cannot be read."""
     with open(file, "rb", opener=lambda path, flags: os.open(path, flags | os.O_NONBLOCK)) as source:
         data = source.read(FIRST_PART)
-        if not _MAY_BE_OUTPUT.search(data):
+        if not _MAY_BE_OUTPUT.search(data) or _OUR_EXPORT.match(data):
             return False
         if is_document(file) and size <= LARGEST_DOCUMENT:
             data += source.read(LARGEST_DOCUMENT)

@@ -8,7 +8,7 @@ from typing import Literal
 
 STDIN = "-"
 
-_ALWAYS = re.compile(r"\.(?:log|out|err)(?:\.gz)?$")
+_ALWAYS = re.compile(r"\.(?:log|out|err)(?:\.\d\d?)?(?:\.gz)?$")
 _DOCUMENTS = re.compile(r"^results\.py$|\.(?:json|sqlite3?|db)$")
 _NEVER = re.compile(
     r"\.(?:pyc?|pyi|ipynb|c|cc|cpp|cu|cuh|h|hpp|rs|go|js|ts|java|sh|bash|sbatch|slurm|lua|r|m|cmake|mk|tex|rst|html?|css|xml"

@@ -16,6 +16,7 @@ _POWERS = np.array([float(10**power) for power in range(_EXACT_POWER + 1)])
 _LAST_BYTES = np.array([0x0F0F0F0F0F0F0F0F >> 8 * (8 - size) << 8 * (8 - size) for size in range(9)], np.uint64)
 _MINUS = ord("-")
 _FEW_LINES = 12  # below this, float() beats numpy's fixed costs
+_FIRST_NUMBER = re.compile(rb"-?(?:\d+\.?\d*|\.\d+)")
 _SYNTAX = re.compile(r"(\d+(?:,\d+)*)?(?:\.(\d*))?(?:[eE][-+]?(\d+))?", re.ASCII)
 
 
@@ -124,14 +125,22 @@ def _one_by_one(block: Block, number: Digits, bases: Ints) -> list[float]:
     if number.constant is not None:
         return [number.constant] * len(bases)
     raw = block.raw
-    starts = (block.digit_runs[0][bases + number.first] - (number.whole == 0)).tolist()
-    ends = block.digit_runs[1][bases + number.last].tolist()
-    comma = b"" if number.whole > 1 else b"."
-    values = []
-    for start, end in zip(starts, ends, strict=True):
-        try:
-            value = float(raw[start:end].replace(b",", comma))
-        except ValueError:  # a space or a dash within it, which its shape does not show
-            value = float(raw[start:end].replace(b",", comma).translate(None, b" +-\b"))
-        values.append(-value if number.signed and raw[start - 1] == _MINUS else value)
-    return values
+    starts = block.digit_runs[0][bases + number.first] - (number.whole == 0)
+    if number.signed:
+        starts -= block.bytes[starts - 1] == _MINUS
+    texts = [
+        raw[start:end]
+        for start, end in zip(starts.tolist(), block.digit_runs[1][bases + number.last].tolist(), strict=True)
+    ]
+    try:
+        return list(map(float, texts))
+    except ValueError:
+        return [_lenient(text.replace(b",", b"" if number.whole > 1 else b".")) for text in texts]
+
+
+def _lenient(text: bytes) -> float:
+    try:
+        return float(text)
+    except ValueError:  # a space or a dash stands within it, which its shape does not show
+        first = _FIRST_NUMBER.match(text)
+        return float(first[0]) if first else float("nan")

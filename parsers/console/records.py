@@ -37,7 +37,7 @@ class Recorder:
                 values = np.hstack([values, *(template.decode(block, own) for template, own in groups[1:])])
                 segments = np.concatenate([own for _, own in groups])
                 order = np.argsort(segments, kind="stable")
-                values, segments = values[:, order], segments[order]
+                values, segments = values.take(order, axis=1), segments[order]
             table = self.tables.get(layout)
             if table is None:
                 text = block.line(segments[0]).text

@@ -19,32 +19,34 @@ _DEEPEST = 8
 
 
 class Records:
-    """Each record has a step, and its place is its number."""
+    """A record's place is its number, unless it is given one."""
 
     def __init__(self, file: str, dialects: Dialects) -> None:
         self._file = file
         self._dialects = dialects
         self._tables = Tables()
-        self._pending: dict[tuple[str, ...], list[list[float]]] = {}
+        self._pending: dict[tuple[bool, tuple[str, ...]], list[list[float]]] = {}
         self.count = 0
 
-    def add(self, step: float, metrics: Mapping[str, float], time: float = math.nan, place: int | None = None) -> None:
+    def add(
+        self, step: float | None, metrics: Mapping[str, float], time: float = math.nan, place: int | None = None
+    ) -> None:
         self.count += 1
-        if metrics and 0 <= step < 2**53:
-            row = [place or self.count, step, time, *metrics.values()]
-            self._pending.setdefault(tuple(metrics), []).append(row)
+        if metrics and 0 <= (step or 0) < 2**53:
+            row = [place or self.count, step or 0, time, *metrics.values()]
+            self._pending.setdefault((step is not None, tuple(metrics)), []).append(row)
 
     def flush(self) -> None:
-        for labels, rows in self._pending.items():
-            columns: dict[Column, int] = {Role.STEP: 1, Role.TIME: 2}
+        for (stepped, labels), rows in self._pending.items():
+            columns: dict[Column, int] = {Role.STEP: 1, Role.TIME: 2} if stepped else {}
             for place, label in enumerate(labels, 3):
                 columns.setdefault(self._column(clean(label)), place)
-            layout = Layout("record", tuple(columns), "global", structured=True)
+            layout = Layout("record", tuple(columns), "global" if stepped else "", structured=True)
             table = self._tables.get(layout) or self._tables.add(layout, ", ".join(map(clean, labels)))
             if table is not None:
                 values = np.array(rows).T
                 places = values[0].astype(np.int64)
-                table.extend(values[list(columns.values())], places, places)
+                table.extend(np.ascontiguousarray(values[list(columns.values())]), places, places)
         self._pending.clear()
 
     def _column(self, label: str) -> Column:

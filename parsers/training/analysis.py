@@ -124,7 +124,7 @@ def _read_bar(line: str, bar: bars.Bar, dialects: Dialects) -> Reading | None:
     if not (Role.EPOCHS in fields.columns and bar.total and _same(line, fields.columns[Role.EPOCHS], bar.total)):
         if fields.counter == "batch" and Role.TOTAL not in fields.columns:  # the bar counts the same, out of a total
             fields.counter = ""
-        fields.offer_step("bar", bar.count, bar.total)
+        fields.offer_step("bar", bar.done, bar.total)
     if bar.pace:
         fields.columns[bar.pace[0]] = bar.pace[1]
     return _record(fields, masked, masked.clock or bar.elapsed, on_bar=True)

@@ -23,7 +23,7 @@ _OTHER_WORK = re.compile(
 class Bar(NamedTuple):
     text: str  # the line up to the bar's end, with only its description and postfix left
     end: int
-    count: Number
+    done: Number
     total: Number | None
     elapsed: Clock
     pace: tuple[Role, Number] | None
@@ -49,7 +49,7 @@ def _bar(line: str, found: re.Match[str], start: int) -> Bar:
     return Bar(
         text=BLANK * start + line[start : found.start()] + BLANK * (found.start("postfix") - found.start()) + postfix,
         end=found.end(),
-        count=count,
+        done=count,
         total=number("total", "of"),
         elapsed=Clock((), tuple(found.span(part) for part in ("hour", "minute", "second") if found[part])),
         pace=(Role.PERIOD if found["unit"].startswith("s/") else Role.RATE, rate) if rate else None,

@@ -11,7 +11,7 @@ from benchtui.parsers.training import progress
 from benchtui.parsers.training.context import Context, positive
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.explain import Use, reasons_for
-from benchtui.parsers.training.families import Family, families_of, main_family
+from benchtui.parsers.training.families import Family, families_of, main_family, named_rows
 from benchtui.parsers.training.layout import Metric, Role
 from benchtui.parsers.training.model import Event, Memory, Training
 from benchtui.parsers.training.names import SHARED_NAMES, TEST_LOSS
@@ -36,8 +36,9 @@ def derive(
     found = Training(settings=dict(settings), memory=memory, events=tuple(scanner.events), trials=scanner.trials)
     if not tables:
         return found
+    tables += list(named_rows(tables, dialects))
     context = Context(tables, settings)
-    families = families_of(tables, dialects)
+    families = families_of(tables)
     main = main_family(families, tables)
     placement = place_main(main, context) if main else _bare_progress(context)
     series, uses = _all_series(file, families, main, placement, context) if main and placement else ({}, [])

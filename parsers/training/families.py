@@ -119,11 +119,10 @@ class Family(Rows):
         return len(set(values.tolist())) >= (2 if sure else _CONFIRMING_PRINTS)
 
 
-def families_of(tables: Iterable[Table], dialects: Dialects) -> list[Family]:
+def families_of(tables: Iterable[Table]) -> list[Family]:
     """Return the families of records that carry metrics, in the order of their first lines."""
-    tables = list(tables)
     grouped: dict[tuple[object, ...], list[Table]] = {}
-    for table in sorted([*tables, *_named_rows(tables, dialects)], key=lambda table: int(table.offsets[0])):
+    for table in sorted(tables, key=lambda table: int(table.offsets[0])):
         layout = table.layout
         if layout.kind == "record" and layout.metrics:
             key = (layout.counter, Role.EPOCH in table, layout.tag, layout.validation, layout.summary)
@@ -131,7 +130,7 @@ def families_of(tables: Iterable[Table], dialects: Dialects) -> list[Family]:
     return [Family(members) for members in grouped.values()]
 
 
-def _named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
+def named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
     """Give rows of bare numbers the labels of a header of their width."""
     headers = {len(table.layout.labels): table for table in tables if table.layout.kind == "header"}
     for table in tables:
@@ -151,7 +150,14 @@ def _named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
             if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
                 columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
         if not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns:
-            layout = Layout("record", tuple(columns), counter, "table", producer=producer.name if producer else None)
+            layout = Layout(
+                "record",
+                tuple(columns),
+                counter,
+                "table",
+                structured=True,
+                producer=producer.name if producer else None,
+            )
             yield table.relabelled(layout, columns, int(header.offsets[0]))
 
 

@@ -52,7 +52,7 @@ class Layout:
     validation: bool = False
     summary: bool = False  # of an epoch
     doubtful: bool = False  # it may be configuration or source code
-    structured: bool = False  # from a metrics file, so beyond doubt
+    structured: bool = False  # from a metrics file or a table, so beyond doubt
     producer: str | None = None
     labels: tuple[str, ...] = ()  # a header's
     cells: int = 0  # a row's

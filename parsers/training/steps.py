@@ -104,7 +104,7 @@ def _agrees(counts: Floats, steps: Floats) -> bool:
 
 
 def _one_each(guides: Ints) -> bool:
-    return (guides[1:] == guides[:-1]).sum() <= _BURST_SHARE * len(guides)
+    return int((guides[1:] == guides[:-1]).sum()) <= _BURST_SHARE * len(guides)
 
 
 def training_bar(context: Context, prints: Ints | None = None) -> Placement | None:
@@ -211,7 +211,8 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
     assert shown.epochs is not None
     changes = np.flatnonzero(epochs[1:] > epochs[:-1])
     if len(changes):
-        restarts = (counts[changes + 1] <= counts[changes]).mean() >= 0.5
+        reached = np.maximum.reduceat(counts, np.concatenate(([0], changes + 1)))[:-1]
+        restarts = (counts[changes + 1] <= reached).mean() >= 0.5
     else:
         named = shown.rows.has(Role.EPOCH) or context.has_epoch_headings
         restarts = (

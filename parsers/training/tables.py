@@ -2,14 +2,17 @@
 
 import copy
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchtui.parsers.series import Floats, Ints
 from benchtui.parsers.training.layout import Column, Layout
 
 MOST_LAYOUTS = 4000
 _LONGEST_SAMPLE = 400
+_LARGE_COLUMN = 1 << 14
 
 
 class Table:
@@ -20,8 +23,11 @@ class Table:
         self.sample = sample[:_LONGEST_SAMPLE]  # its first line
         self._index = {column: place for place, column in enumerate(layout.columns)}
         self._size = 0
-        self._values: Floats = np.empty((len(layout.columns), 0))
-        self._places: Ints = np.empty((2, 0), np.int64)
+        # A column that has had one value so far, as a total or a batch size has, takes no room.
+        self._constants: Floats = np.empty(0)
+        self._varying: dict[int, Floats] = {}
+        self._offsets: Ints = np.empty(0, np.int64)
+        self._lines: Ints = np.empty(0, np.int64)
 
     def __len__(self) -> int:
         return self._size
@@ -30,28 +36,37 @@ class Table:
         return column in self._index
 
     def __getitem__(self, column: Column) -> Floats:
-        return self._values[self._index[column], : self._size]
+        place = self._index[column]
+        if place in self._varying:
+            return self._varying[place][: self._size]
+        return np.ndarray((self._size,), np.float64, self._constants, 8 * place, (0,))
 
     @property
     def offsets(self) -> Ints:
-        return self._places[0, : self._size]
+        return self._offsets[: self._size]
 
     @property
     def lines(self) -> Ints:
-        return self._places[1, : self._size]
+        return self._lines[: self._size]
 
     def extend(self, values: Floats, offsets: Ints, lines: Ints) -> None:
-        """Append rows; `values` has one row for each column."""
-        start, end = self._size, self._size + len(offsets)
-        if end > self._places.shape[1]:
-            capacity = max(end, 2 * start)
-            grown, places = np.empty((len(self._values), capacity)), np.empty((2, capacity), np.int64)
-            grown[:, :start], places[:, :start] = self._values[:, :start], self._places[:, :start]
-            self._values, self._places = grown, places
-        self._values[:, start:end] = values
-        self._places[0, start:end] = offsets
-        self._places[1, start:end] = lines
-        self._size = end
+        """Append at least one row; `values` has one row for each column."""
+        start = self._size
+        if not start:
+            self._constants = values[:, 0].copy()
+        varies = (values.view(np.int64) != self._constants.view(np.int64)[:, None]).any(axis=1).tolist()
+        self._varying = {
+            place: _appended(
+                self._varying[place] if place in self._varying else np.full(start, self._constants[place]),
+                start,
+                values[place],
+            )
+            for place, differs in enumerate(varies)
+            if differs or place in self._varying
+        }
+        self._offsets = _appended(self._offsets, start, offsets)
+        self._lines = _appended(self._lines, start, lines)
+        self._size += len(offsets)
 
     def after(self, offset: int) -> "Table":
         return self.relabelled(self.layout, {column: column for column in self.layout.columns}, offset)
@@ -63,6 +78,17 @@ class Table:
         values = np.array([self[columns[name]][rows] for name in layout.columns]).reshape(-1, int(rows.sum()))
         table.extend(values, self.offsets[rows], self.lines[rows])
         return table
+
+
+def _appended(column: NDArray[Any], start: int, more: NDArray[Any]) -> NDArray[Any]:
+    end = start + len(more)
+    if end > len(column):
+        # Pages that are never written cost nothing, and copying does.
+        grown = np.empty(max(end, start * (4 if start > _LARGE_COLUMN else 2)), column.dtype)
+        grown[:start] = column[:start]
+        column = grown
+    column[start:end] = more
+    return column
 
 
 class Tables:

@@ -30,7 +30,7 @@ _SEPARATORS = " \"'[(#:=：~+->→"
 _LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|\([^()]{0,30}\)|\[[a-zA-Z/%]{1,10}\]| (?![ -]))+$")
 _LABEL_START = re.compile(r"[^\W\d]|[(\[]|\d[a-zA-Z]")
 _WORD_VALUE = re.compile(r"(?:(?<==)\S+|(?:n/a|none|null|true|false)\b) +(?=\S)", re.I)
-_WORDS_AFTER = re.compile(r"(?: |(?=[^\x00-~]))((?:[^\W\d]\w* ?){1,3}?) *(?:[,，：|;)\]\x01]|: (?![-\d])|$)")
+_WORDS_AFTER = re.compile(r"(?: |(?=[^\x00-~]))((?:[^\W\d][\w/]* ?){1,3}?) *(?:[,，：|;)\]\x01]|: (?![-\d])|$)")
 _LONGEST_LABEL = 90
 
 

@@ -1,0 +1,36 @@
+"""A JSON document of metrics: a list of records, or a list for each metric as in Keras's history."""
+
+import json
+from dataclasses import replace
+
+from benchtui.parsers.metrics.records import Records, numbers_in
+from benchtui.parsers.training import names
+from benchtui.parsers.training.layout import COUNTERS, Role
+from benchtui.parsers.training.model import Training
+from benchtui.parsers.training.producers import Dialects
+
+_BASELINE_KEY = "memo info"  # such a file has a list of losses too, and is no run
+
+
+def read_history(data: bytes, file: str, dialects: Dialects) -> Training | None:
+    """Return None unless the document gives a loss."""
+    try:
+        document = json.loads(data) if b"loss" in data.lower() or dialects.aliases else None
+    except (ValueError, RecursionError):
+        return None
+    if isinstance(document, dict) and _BASELINE_KEY not in document:
+        columns = {key: column for key, column in document.items() if isinstance(column, list)}
+        length = max(map(len, columns.values()), default=0)
+        document = [
+            {key: column[row] for key, column in columns.items() if len(column) == length} for row in range(length)
+        ]
+    records = Records(file, dialects)
+    for row in document if isinstance(document, list) else ():
+        metrics = numbers_in(row) if isinstance(row, dict) else {}
+        meanings = {key: names.role_of(key) for key in metrics}
+        counters = {meaning.counter: key for key, meaning in meanings.items() if meaning and meaning.role is Role.STEP}
+        records.add(
+            next((metrics.pop(counters[counter]) for counter in COUNTERS[:3] if counter in counters), None), metrics
+        )
+    training = records.training({})
+    return replace(training, producer="json") if "loss" in training.series else None

@@ -1,0 +1,157 @@
+"""The general reader on lines that no producer entry knows."""
+
+import math
+
+import pytest
+
+from benchtui.parsers.reader import read_bytes
+
+LOSSES = [0.875, 0.625, 0.375]
+BY_STEP = [
+    "step {s} loss {l}",
+    "loss:{l} step:{s}",
+    "Iteration {s}, loss = {l}",
+    "Cost after iteration {s}: {l}",
+    "iter{s}\tloss\t{l}\tacc\t0.5",
+    "Loss (one batch) at step {s}: {l}",
+    "epoch: 1 step: {s}, loss is {l}",
+    "Step: {s}... Loss: {l}... Val Loss: 1.5",
+    "[step {s}] loss -> {l}",
+    "it={s} loss=tensor({l}, device='cuda:0', grad_fn=<MeanBackward0>)",
+    "step={s:07d} total_loss={l} loss_cls=9.5 aux_loss=0.1 loss_scale=1024",
+    "Iter {s} Loss {l} (2.500) Prec@1 10.0 (9.0)",
+    "ITER {s}: L_total {l} L_rec 0.5",
+    "step {s} dice_loss {l}",
+    "step {s} | train {l} | val 1.5",
+    "{s}: loss {l}",
+    "[{s}]\ttrain-logloss:{l}",
+    "{s}/1000 loss {l} best 0.1",
+    "训练次数：{s}，损失：{l}",
+    "Шаг {s} | Потери: {l}",
+    '{{"train": {{"loss": {l}}}, "val": {{"loss": 1.5}}, "step": {s}}}',
+    "TRAIN step {s}\n  acc: 0.5\n  loss: {l}",
+    "| steps | {s} |\n| loss | {l} |",
+    "Steps: 1%|▏ | {s}/1000 [00:10<10:00,  1.5it/s, step_loss={l}]",
+    " 3: [default0]:[rank3]: 2026-01-02 03:04:05.678 | INFO | __main__:train:172 - step {s} loss {l}",
+    "node-07: I0102 03:04:05.678901 1402 loop.py:45] global step {s}: loss = {l} (0.35 sec/step)",
+    "\x1b[36m(Worker pid=77, ip=10.0.0.8)\x1b[0m \x1b[1mstep\x1b[0m {s} loss \x1b[32m{l}\x1b[0m",
+    "2026-01-02T03:04:05.6789012Z step {s} loss {l}",
+    "trainer-1  | step {s} loss {l}",
+    "[pod/job-0/main] step {s} loss {l}",
+]
+BY_EPOCH = [
+    "====> Epoch: {e} Average loss: {l}",
+    "Epoch {e}/24\n----------\ntrain Loss: {l} Acc: 0.7\nval Loss: 1.5 Acc: 0.8",
+    "Epoch: 0{e} | Epoch Time: 0m 32s\n\tTrain Loss: {l}\n\t Val. Loss: 1.5",
+    "Epoch #{e} | Train: loss={l} acc=0.5 | Val: loss=1.5 acc=0.4",
+    "Epoch {e} - train/val loss: {l}/1.5",
+    "第{e}轮，训练损失：{l}，验证损失：1.5",
+    "Época {e}/10, Pérdida: {l}",
+    "Epoch {e}: TrainLoss={l} | ValLoss=1.5\nsaved best (epoch {e}, loss 0.01)",
+]
+
+
+def read(text):
+    return read_bytes(text.encode()).training
+
+
+def three(form):
+    return read("".join(form.format(e=at, s=at * 100, l=loss) + "\n" for at, loss in enumerate(LOSSES, 1)))
+
+
+@pytest.mark.parametrize("form", BY_STEP)
+def test_step_and_loss_are_found(form):
+    loss = three(form).series["loss"]
+    assert (loss.steps.tolist(), loss.values.tolist()) == ([100, 200, 300], LOSSES)
+
+
+@pytest.mark.parametrize("form", BY_EPOCH)
+def test_an_epoch_alone_is_no_step(form):
+    training = three(form)
+    loss = training.series["loss"]
+    assert (loss.steps, loss.epochs.tolist(), loss.values.tolist(), training.epoch) == (None, [1, 2, 3], LOSSES, 3)
+    assert "al" not in form or training.series["val_loss"].values.tolist() == [1.5] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Namespace(epochs=10, lr=0.01, start_epoch=0, loss=1.0, seed=1, amp=True, resume=None)",
+        "  lr .................. 0.0003\n  loss_scale .......... 1024\n  train_iters ......... 500",
+        "trainer:\n  epoch: 100\n  lr: 0.001\n  loss_weight: 1.0\n  val_loss_every: 250",
+        'total_loss = 0.0\nfor step in range(100):\n    print(f"step {step} loss {loss:.4f}")',
+        "Saving epoch=028-val_loss=0.04.ckpt\nSaving epoch=029-val_loss=0.03.ckpt",
+        "Best loss: 0.31 at epoch 7\nFinal loss: 0.35",
+        "wandb: train/loss 0.31\nwandb: train/step 70",
+        "Speed: 0.1ms preprocess, 0.0ms loss, 2.5ms postprocess per image",
+        "5 packets transmitted, 5 received, 0% packet loss\n5 packets transmitted, 4 received, 20% packet loss",
+        "Step 1: multiply 3 by 4 to get 12.0\nStep 2: subtract 2.5 from it",
+        "Loading checkpoint shards: 50%|█| 1/2 [00:01<00:01, 1.30it/s]",
+    ],
+)
+def test_no_curve_is_made_of_what_is_no_metric(text):
+    training = read(text + "\n")
+    assert (dict(training.series), training.step) == ({}, None)
+
+
+def test_a_rising_figure_labelled_only_train_is_not_taken_for_the_loss():
+    assert "loss" not in read("step 1 | train 0.51 | val 0.4\nstep 2 | train 0.72 | val 0.6\n").series
+
+
+def test_rival_losses_keep_their_names_and_none_is_the_loss():
+    assert set(three("step {s} g_loss {l} d_loss 0.5").series) == {"g_loss", "d_loss"}
+
+
+@pytest.mark.parametrize(
+    ("printed", "name", "value"),
+    [
+        ("lr=[5e-05, 1e-05]", "lr", 5e-05),
+        ("lr(1e-3): 0.5", "lr", 5e-4),
+        ("tok/s: 11,020", "tokens_per_s", 11020),
+        ("12.5k tokens/s", "tokens_per_s", 12500),
+        ("speed: 300.5 img/s", "samples_per_s", 300.5),
+        ("iter time: 250 ms", "step_time_s", 0.25),
+        ("Peak GPU Memory (MB)=46,080", "memory_gib", 45),
+        ("mem: 52.5GiB(65%)", "memory_gib", 52.5),
+        ("mem: 2048", "mem", 2048),
+        ("reward: -0.25", "reward", -0.25),
+        ("number of nan iterations: 0", "number of nan iterations", 0),
+    ],
+)
+def test_shared_names_come_with_their_units(printed, name, value):
+    assert read(f"step 1 | loss 2.5 | {printed}\n").series[name].last == pytest.approx(value)
+
+
+def test_digits_in_a_label_tell_series_apart():
+    series = read("step 1 loss 2.5\nstep 1 top1 acc 0.25\nstep 1 top5 acc 0.75\nstep 2 top1 acc 0.5\n").series
+    assert (series["top1 acc"].values.tolist(), series["top5 acc"].values.tolist()) == ([0.25, 0.5], [0.75])
+
+
+def test_nan_and_inf_are_points_and_stay_out_of_the_figures():
+    loss = read("step 1 loss 3.0\nstep 2 loss 1.0\nstep 3 loss inf\nstep 4 loss nan\n").series["loss"]
+    assert (len(loss), loss.min, loss.max, loss.mean, loss.best) == (4, 1, 3, 2, 1)
+    assert loss.values[2] == math.inf and math.isnan(loss.last)
+
+
+def test_best_follows_each_metrics_direction():
+    series = read("step 1 loss 3 dpo_loss 2 acc 0.1 lr 0.1\nstep 2 loss 1 dpo_loss 4 acc 0.3 lr 0.2\n").series
+    assert {name: each.best for name, each in series.items()} == {"loss": 1, "dpo_loss": 2, "acc": 0.3, "lr": None}
+
+
+def test_a_table_is_read_by_its_header_whatever_its_marks():
+    rows = "".join(f"  {at}   {loss}   1.5  {'+' * (at % 2)}  2.5\n" for at, loss in enumerate(LOSSES, 1))
+    series = read(f"epoch  train_loss  valid_loss  cp  dur\n{rows}").series
+    assert [series[name].values.tolist() for name in ("loss", "val_loss", "dur")] == [LOSSES, [1.5] * 3, [2.5] * 3]
+
+
+def test_the_set_up_is_kept_with_its_types():
+    training = read(
+        "  hidden_size ........ 768\nINFO Namespace(lr=3e-4, amp=True, data='c4')\n  batch: 1,024\nstep 1 loss 2.5\nlate=1\n"
+    )
+    assert training.settings == {"hidden_size": 768, "lr": 3e-4, "amp": True, "data": "c4", "batch": 1024}
+
+
+def test_memory_is_kept_by_rank_with_its_peak():
+    line = "[Rank {}] (after 1 iterations) memory (MB) | allocated: {} | max allocated: {} | reserved: 9.0\n"
+    memory = read(line.format(1, 10.5, 30.0) + line.format(0, 11.5, 20.0) + line.format(1, 12.5, 25.0)).memory
+    assert memory == ((0, 11.5, 20.0), (1, 12.5, 30.0))

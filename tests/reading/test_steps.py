@@ -1,0 +1,131 @@
+"""Which step each point has, and when a run has finished."""
+
+import pytest
+from folder_of_logs import points, steps
+
+from benchtui.parsers.reader import read_bytes
+
+
+def read(*lines):
+    return read_bytes("".join(line if line.endswith("\n") else f"{line}\n" for line in lines).encode()).training
+
+
+def bar(count, total=40, label="", postfix=""):
+    return f"\r{label} 50%|█████     | {count}/{total} [00:10<00:10,  2.00it/s{postfix}]"
+
+
+def record(loss):
+    return f"{{'loss': {loss}, 'epoch': 0.5}}\n"
+
+
+def test_a_counter_that_restarts_each_epoch_becomes_global():
+    training = read(*(f"Epoch {epoch}/3 step {step}/20 loss 1.5" for epoch in (1, 2) for step in (10, 20)))
+    assert (training.series["loss"].steps.tolist(), training.total_steps) == ([10, 20, 30, 40], 60)
+
+
+def test_epochs_count_from_zero_where_the_log_shows_one():
+    assert read("Epoch: [0] [5/20] loss: 2.5", "Epoch: [1] [5/20] loss: 1.5").series["loss"].steps.tolist() == [5, 25]
+
+
+def test_a_counter_that_runs_through_the_epochs_is_kept():
+    training = read("epoch 1/2 step 50/100 loss 2.5", "epoch 2/2 step 100/100 loss 1.5")
+    assert (training.series["loss"].steps.tolist(), training.total_steps, training.finished) == ([50, 100], 100, True)
+
+
+def test_another_lines_epoch_does_not_multiply_the_total():
+    assert (
+        read("epochs: 10", "step 1/5 loss 2.5", "epoch=0/global_step=1, samples/s=3", "step 2/5 loss 2.0").total_steps
+        == 5
+    )
+
+
+def test_with_no_epoch_length_each_print_is_a_point_with_no_step():
+    loss = read(*(f"[{epoch}, {step}] loss: 1.5" for epoch in (1, 2) for step in (200, 400))).series["loss"]
+    assert (len(loss), loss.steps) == (4, None)
+
+
+def test_bars_with_no_epoch_follow_one_another():
+    passes = ["".join(bar(count, 10, postfix=", loss=1.5") for count in (1, 10)) for _ in range(2)]
+    assert read(*passes).series["loss"].steps.tolist() == [1, 10, 11, 20]
+
+
+def test_the_last_print_of_a_step_wins_and_the_run_stands_where_it_last_printed():
+    training = read(steps(1, 6), "Resuming from ckpt/step_2.pt\n", steps(3, 4, seed=1))
+    loss = training.series["loss"]
+    assert (loss.steps.tolist(), loss.lines.tolist()) == ([1, 2, 3, 4, 5, 6], [1, 2, 8, 9, 5, 6])
+    assert (training.step, loss.latest) == (4, 3)
+    assert [(event.kind, event.step) for event in training.events] == [("resume", 2), ("restart", 3)]
+
+
+def test_ranks_that_repeat_a_step_give_one_point_and_no_restart():
+    training = read(*(f"[rank{rank}]: step {step} loss 1.5" for rank in (0, 1) for step in (1, 2, 3)))
+    assert (len(training.series["loss"]), training.events) == (3, ())
+
+
+def test_an_epoch_printed_again_replaces_its_point():
+    training = read(*(f"Epoch {epoch}/9 loss {place}.5" for place, epoch in enumerate([1, 2, 3, 4, 4, 5])))
+    assert training.series["loss"].values.tolist() == [0.5, 1.5, 2.5, 4.5, 5.5]
+
+
+def test_a_record_takes_the_count_of_the_bar_redrawn_after_it():
+    training = read(
+        bar(9) + "\r  \r" + record(2.5), bar(10) + bar(15) + bar(19) + "\r" + record(1.5), bar(20) + bar(23)
+    )
+    assert (points(training.series["loss"]), training.step, training.total_steps) == ([(10, 2.5), (20, 1.5)], 23, 40)
+
+
+def test_redraws_that_lost_their_carriage_returns_still_give_the_step():
+    text = bar(1) + bar(10) + record(2.5) + bar(10) + bar(11) + bar(20) + record(1.5) + bar(20)
+    assert points(read(text.replace("\r", "")).series["loss"]) == [(10, 2.5), (20, 1.5)]
+
+
+def test_records_that_come_in_a_burst_take_no_step_from_the_bar():
+    training = read(bar(30) + record(3.5), record(2.5), record(1.5), bar(2, total=6) + "\n" + bar(31))
+    assert (points(training.series["loss"]), training.step) == ([(None, 3.5), (None, 2.5), (None, 1.5)], 31)
+
+
+def test_evaluation_in_the_training_shape_is_told_by_its_denominator():
+    training = read("Epoch 1", "batch 50/50 loss 2.5", "batch 5/5 loss 9.5", "Epoch 2", "batch 50/50 loss 1.5")
+    assert points(training.series["loss"]) == [(50, 2.5), (100, 1.5)]
+
+
+def test_a_download_in_the_training_shape_is_no_training():
+    training = read("9000/9000 ━━━ 5s 5us/step", "Epoch 1/2", "30/30 ━━━ 1s 9ms/step - loss: 0.5")
+    assert (points(training.series["loss"]), training.total_steps) == ([(30, 0.5)], 60)
+
+
+def test_validation_takes_the_step_before_it_and_outranks_the_test_loss():
+    training = read(steps(1, 2), "val loss 2.5", steps(3, 4), "val loss 1.5", "test loss 9.5")
+    assert points(training.series["val_loss"]) == [(2, 2.5), (4, 1.5)]
+
+
+def test_a_step_line_beats_an_epoch_summary():
+    assert len(read(steps(1, 4), "Epoch 1 finished, average loss 9.5").series["loss"]) == 4
+
+
+@pytest.mark.parametrize(
+    "plan",
+    ["Total optimization steps = 1,500", "  train_iters ..... 1500", "Training for 1500 steps ...", "max_steps=1500"],
+)
+def test_a_total_may_be_announced(plan):
+    assert read(plan, "step 1 loss 2.5").total_steps == 1500
+
+
+@pytest.mark.parametrize(
+    ("ending", "finished"),
+    [
+        ("Training complete.", True),
+        ("Epoch 1 training complete.", False),
+        ("Training complete.\nstep 4/100 loss 1.5", False),
+        ("step 100/100 loss 1.5", True),
+        ("Total training time: 4m", False),  # one producer's marker, in another's log
+    ],
+)
+def test_what_finishes_a_run(ending, finished):
+    assert read(steps(1, 3), ending).finished is finished
+
+
+def test_the_pace_comes_from_the_logs_clock_even_over_midnight():
+    times = ("23:59:20", "23:59:40", "00:00:00", "00:00:20")
+    training = read(*(f"[{time}] step {10 * at} loss 1.5" for at, time in enumerate(times, 1)))
+    assert (training.step_seconds, training.print_seconds, training.speed.last) == (2, 20, 0.5)
