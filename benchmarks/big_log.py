@@ -39,7 +39,15 @@ KEY_PAUSE_S = 0.05
 ROUNDS_AFTER_LOADING = 5
 ABSENT = "no such words"
 # Each key, with text that is on the screen once it has been answered and was not before.
-KEYS = (("2", "following"), ("g", " 0% ─"), ("G", "following"), ("1", "┤"), ("z", "chart 1 of"), ("z", "grad_norm"))
+KEYS = (
+    ("2", "following"),
+    ("g", " 0% ─"),
+    ("G", "following"),
+    ("3", "─ Metrics"),
+    ("1", "┤"),
+    ("z", "chart 1 of"),
+    ("z", "grad_norm"),
+)
 CURSOR_KEYS = (("g", "─ step 1 "), (".", "─ step 2 "), ("+", "zoomed"), ("s", "smoothing 1"), ("s", "smoothing 2"))
 _MOVE = re.compile(r"\x1b\[(\d+);(\d+)H")
 

@@ -14,6 +14,8 @@ from benchtui.plot.symbols import Symbols
 from benchtui.plot.trace import DOTS_ACROSS, Cells, Trace, dot_column, in_view
 
 MARKER_SPACING = 30
+BAND_ROWS, CROWDED_BAND_ROWS = 1.0, 0.3
+"""Noise that is this many rows thick becomes a band; sooner where curves must be told apart, or in ASCII."""
 RUN_OF_COLOUR = 2  # cells, where curves coincide
 SPARSE_CELLS = 5
 """A curve whose points are this many cells apart is not smoothed, and shows its marker at each."""
@@ -39,19 +41,24 @@ class Area:
     def draw_curves(self, curves: Sequence[Curve], smoothing: int) -> list[Span]:
         """Return notes on what was flagged."""
         traced = [(curve, Trace.of(curve, self.window, self._dots, log=self.scale.log)) for curve in curves]
-        lines = [self._line(trace, smoothing) for _, trace in traced]
+        is_crowded = len(curves) > 2 or curves[0].marker or self._glyphs.dots.isascii()
+        raw = np.array([trace.raw(self.scale) for _, trace in traced])
+        means = [
+            self._mean_line(trace, smoothing, CROWDED_BAND_ROWS if is_crowded else BAND_ROWS) for _, trace in traced
+        ]
+        self.canvas.paint(self.left, np.bitwise_or.reduce(raw), self._glyphs.faint_dots, "faint")
+        lines = [own if mean is None else mean for own, mean in zip(raw, means, strict=True)]
         self._paint_together([curve.ink for curve in curves], np.array(lines))
         for number, (curve, trace) in enumerate(traced):
-            self._stamp(curve, trace, smoothing, (number + 1) / (len(traced) + 1), alone=len(traced) <= 2)
+            level = 0 if means[number] is None else max(smoothing, 1)
+            self._stamp(curve, trace, level, (number + 1) / (len(traced) + 1), alone=len(traced) <= 2)
         return [*self._flag_gaps(traced), *self._flag_off_scale(traced)]
 
-    def _line(self, trace: Trace, smoothing: int) -> Cells:
-        """Return a curve's line. Where that is a mean, the raw points are painted faintly behind it."""
-        is_smoothed = smoothing and not self._is_sparse(trace)
-        if not (is_smoothed or trace.is_a_band(self.scale)):
-            return trace.raw(self.scale)
-        self.canvas.paint(self.left, trace.raw(self.scale), self._glyphs.faint_dots, "faint")
-        return trace.smooth(self.scale, smoothing) if is_smoothed else trace.spine(self.scale)
+    def _mean_line(self, trace: Trace, smoothing: int, band_rows: float) -> Cells | None:
+        """Return the line that stands for a curve whose raw points stay faint behind it."""
+        if smoothing and not self._is_sparse(trace):
+            return trace.smooth(self.scale, smoothing)
+        return trace.spine(self.scale) if trace.band_height(self.scale) > band_rows else None
 
     def _paint_together(self, inks: Sequence[str], lines: Cells) -> None:
         """A cell keeps every curve's dots, but has one colour: that of the curve with most, or each by turns."""
@@ -62,12 +69,13 @@ class Area:
             self.canvas.paint(self.left, dots * (owners == number), self._glyphs.dots, ink)
 
     def _is_sparse(self, trace: Trace) -> bool:
-        return int(trace.inside.sum()) <= self.columns // SPARSE_CELLS
+        at = trace.columns[trace.inside]
+        return len(at) < 2 or bool(np.ptp(at) / (len(at) - 1) >= SPARSE_CELLS * DOTS_ACROSS)
 
     def _stamp(self, curve: Curve, trace: Trace, smoothing: int, phase: float, *, alone: bool) -> None:
         """Mark each of a few points. Else mark at intervals, out of phase with the other curves, which may overlap."""
         sparse = self._is_sparse(trace)
-        heights = trace.middle(self.scale, 0 if sparse else smoothing)
+        heights = trace.middle(self.scale, smoothing)
         chosen = np.flatnonzero(trace.inside & (heights >= 0) & (heights < self.scale.rows))
         marker = marker_of(curve, self._glyphs) or (self._glyphs.point if len(chosen) == 1 else "")
         if not marker or not len(chosen):

@@ -34,9 +34,13 @@ class Setting(NamedTuple):
     key: str
     values: tuple[Value, ...]  # None where a run does not say
 
+    @property
+    def stated(self) -> list[Value]:
+        return [value for value in self.values if value is not None]
+
     def is_odd(self, run: int) -> bool:
         """Say whether a run's value stands out from the usual one, which in a tie is the earliest."""
-        return _differ((self.values[run], max(self.values, key=self.values.count)))
+        return _differ((self.values[run], max(self.stated, key=self.stated.count, default=None)))
 
 
 class Comparison:
@@ -61,16 +65,12 @@ class Comparison:
     @cached_property
     def common_step(self) -> float | None:
         """The last step that every run with steps has reached; None if their steps do not overlap."""
-        spans = [span for number in range(len(self.runs)) if (span := self._printed(number, STEP))]
+        spans = [span for each in self._each if (span := each.printed(STEP))]
         end = min((end for _, end in spans), default=None)
         return end if end is not None and all(start <= end for start, _ in spans) else None
 
-    def _printed(self, number: int, axis: str) -> tuple[float, float] | None:
-        each = self._each[number]
-        return span_of(filter(None, (each.curve(name, axis) for name in each.series)))
-
     def _curve(self, number: int, name: str, axis: str) -> Curve | None:
-        curve, span = self._each[number].curve(name, axis), self._printed(number, axis)
+        curve, span = self._each[number].curve(name, axis), self._each[number].printed(axis)
         if curve is None or span is None:
             return None
         return replace(curve, label=self.runs[number].name, colour=number, marker=LETTERS[number], until=span[1])
@@ -141,7 +141,7 @@ class Comparison:
 
     @cached_property
     def differences(self) -> list[Setting]:
-        """The settings that differ: first those that every run states, and paths and other long text last."""
+        """The settings that differ: first the values, then the paths, then what some runs merely do not state."""
         keys = dict.fromkeys(key for run in self.runs for key in run.settings)
         rows = [Setting(key, tuple(run.settings.get(key) for run in self.runs)) for key in keys]
         return sorted((row for row in rows if _differ(row.values)), key=_interest)
@@ -172,5 +172,6 @@ def _differ(values: Sequence[Value]) -> bool:
     return len({"nan" if value != value else value for value in values}) > 1
 
 
-def _interest(row: Setting) -> tuple[bool, bool]:
-    return any(isinstance(value, str) and "/" in value for value in row.values), None in row.values
+def _interest(row: Setting) -> tuple[bool, bool, int]:
+    is_path = any(isinstance(value, str) and "/" in value for value in row.values)
+    return not _differ(row.stated), is_path, -len(row.stated)

@@ -71,6 +71,7 @@ class RunPlots:
         self.series = all_series(run)
         self._groups = chart_groups(run)
         self._plots: dict[tuple[str, bool], Plot] = {}
+        self._printed: dict[str, Window | None] = {}
         self._curves: dict[tuple[str, str], Curve] = {}
 
     @property
@@ -109,11 +110,17 @@ class RunPlots:
             return series.steps
         return series.epochs if axis == EPOCH and series.epochs is not None else np.arange(1, len(series) + 1)
 
+    def printed(self, axis: str) -> Window | None:
+        """Return the stretch of an axis on which any metric has a point."""
+        if axis not in self._printed:
+            self._printed[axis] = span_of(filter(None, (self.curve(name, axis) for name in self.series)))
+        return self._printed[axis]
+
     def span(self, axis: str) -> Window | None:
         """Return the stretch of an axis that the run's charts share. Counts of prints share nothing."""
         if axis == TIME and self._clock:
             return 0.0, self._clock[1] - self._clock[0]
-        span = span_of(filter(None, (self.curve(name, axis) for name in self.series if axis != PRINT)))
+        span = None if axis == PRINT else self.printed(axis)
         if span and axis == STEP:  # a run resumes before its first print, and may save or fail after its last
             start, end = span[0] - (span[1] - span[0]) * _NEAR_SHARE, (self.run.step or 0) + 1
             ends = [*span, *(mark.x for mark in self._marks if start <= mark.x <= end)]

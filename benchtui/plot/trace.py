@@ -14,8 +14,8 @@ from benchtui.plot.symbols import DOT_BITS
 DOTS_ACROSS, DOTS_DOWN = 2, 4
 SMOOTHING = (0.0, 0.02, 0.05, 0.12)
 """For each level, the share of the points in view that is averaged on either side of a point."""
-BAND_COLUMNS, BAND_POINTS, BAND_ROWS = 12, 3, 1.0
-"""With this many columns, points to a column, and rows of noise, a line would be a solid wall."""
+BAND_COLUMNS, BAND_POINTS = 12, 3
+"""With this many columns, and points to a column, a noisy line would be a solid wall."""
 SPIKE_FACTOR = 2.5
 
 Cells = NDArray[np.uint8]
@@ -70,18 +70,16 @@ class Trace:
         ends = (self.first, self.last, self.figures.low, self.figures.high)
         return self._cells(scale.rows, *map(scale.position, ends))
 
-    def is_a_band(self, scale: Scale) -> bool:
-        is_dense = self.points >= BAND_POINTS * len(self.columns) and len(self.columns) >= BAND_COLUMNS
-        return is_dense and self._usual_spread(scale) > BAND_ROWS
-
-    def _usual_spread(self, scale: Scale) -> float:
-        spreads = scale.position(self.figures.high) - scale.position(self.figures.low)
-        return float(np.median(np.nan_to_num(spreads)))
+    def band_height(self, scale: Scale) -> float:
+        """Return the rows that a usual column spans; 0 if the points are too few to make a band."""
+        if len(self.columns) < BAND_COLUMNS or self.points < BAND_POINTS * len(self.columns):
+            return 0.0
+        return float(np.median(np.nan_to_num(scale.position(self.figures.high) - scale.position(self.figures.low))))
 
     def spine(self, scale: Scale) -> Cells:
         """Return the line through the middle of a band, with the spikes and dips that stand clear of it."""
         middle, low, high = self.middle(scale, 1), *map(scale.position, (self.figures.low, self.figures.high))
-        reach = SPIKE_FACTOR / 2 * self._usual_spread(scale)
+        reach = max(SPIKE_FACTOR / 2 * self.band_height(scale), 1.0)
         low, high = np.where(middle - low > reach, low, middle), np.where(high - middle > reach, high, middle)
         return self._cells(scale.rows, middle, middle, low, high)
 

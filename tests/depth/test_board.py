@@ -140,6 +140,6 @@ def test_means_and_bests_stop_at_the_step_compared(comparison: Comparison) -> No
     assert comparison.figures("loss", 50, measure="best").values[0] == values.min()
 
 
-def test_only_settings_that_differ_are_listed_and_paths_come_last(comparison: Comparison) -> None:
-    assert comparison.differences == [("lr", (3e-4, 6e-4)), ("warmup", (None, 10)), ("out", ("/x/a", "/x/b"))]
+def test_only_settings_that_differ_are_listed_and_values_come_first(comparison: Comparison) -> None:
+    assert comparison.differences == [("lr", (3e-4, 6e-4)), ("out", ("/x/a", "/x/b")), ("warmup", (None, 10))]
     assert comparison.settings_alike == 3

@@ -37,7 +37,8 @@ def figure_cell(row: Figures, number: int) -> Text:
     if value is None:
         return Text("–", "faint")
     is_best = row.best == number
-    text = Text(wording.number(value), "bold bad" if not math.isfinite(value) else "bold good" if is_best else "")
+    role = "bold bad" if not math.isfinite(value) else "bold good" if is_best else ""
+    text = Text.assemble((wording.number(value), role))
     if is_best:
         text.append(" ★", "good")
     if number and (share := change(value, row.values[0])):

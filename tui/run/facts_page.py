@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 from benchtui.runs.model import Run
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
-from benchtui.tui.run.charts import REDRAW_PAUSE_S, ShowPlace
+from benchtui.tui.run.charts import ShowPlace
 from benchtui.tui.run.facts_sections import Entry, Section, sections
 from benchtui.tui.table.view import thumb
 from benchtui.tui.text import fit, rule
@@ -21,6 +21,7 @@ from benchtui.tui.throttle import Throttle
 TWO_COLUMNS_WIDTH = 160
 INDENT = 2
 WHEEL_LINES = 3
+CATCH_UP_PAUSE_S = 1.0
 AGEING_S = 20
 
 
@@ -40,7 +41,7 @@ class FactsPage(Painted, can_focus=True):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._run = self._newest = run
-        self._catch_up = Throttle(self, REDRAW_PAUSE_S, self._take_newest)
+        self._catch_up = Throttle(self, CATCH_UP_PAUSE_S, self._take_newest)
         self._laid_for: object = None
         self._laid_at = 0.0
         self._columns: list[list[Entry]] = []

@@ -92,12 +92,14 @@ def row_lines(row: Row, layout: Layout, marks: Marks, lines: range) -> list[Text
         if not layout.wrap and cuts[1] < len(text):
             piece.truncate(layout.room - 1, pad=True)
             piece.append("›", "muted")
+        number_role = "text" if marks.current else "muted"
+        edge = "▌" if marks.current else "◆" if marks.selected else ""
         drawn.append(
             Text.assemble(
-                ("▌" if marks.current else "◆" if marks.selected else " ", "accent"),
-                (f"{number:>{layout.digits}}", "text" if marks.current else "muted"),
-                (" ┃", "bad") if marks.error else (" │", "faint"),
-                ("‹" if cuts[0] and not line else " ", "muted"),
+                (edge, "accent") if edge else (" ", number_role),  # each change of style is bytes on the user's link
+                (f"{number:>{layout.digits}} ", number_role),
+                ("┃", "bad") if marks.error else ("│", "faint"),
+                ("‹", "muted") if cuts[0] and not line else " ",
                 piece,
             )
         )
