@@ -1,5 +1,6 @@
 """The app: hands snapshots to the screen in view, and opens screens and boxes."""
 
+import importlib
 import threading
 import time
 import traceback
@@ -17,12 +18,12 @@ from textual.screen import Screen
 from benchtui.parsers.text import clean
 from benchtui.preferences import THEMES, PreferenceStore
 from benchtui.runs.model import Snapshot
-from benchtui.tui import terminal
 from benchtui.tui.feed import Feed
 from benchtui.tui.main_screen import MainScreen, ShowsSnapshots
 from benchtui.tui.messages import CompareRuns, Copy, OpenRun, Report
 from benchtui.tui.news import News, pop_ups
 from benchtui.tui.runs.verdicts import Judge
+from benchtui.tui.terminal import signals
 from benchtui.tui.themed_app import ThemedApp
 from benchtui.tui.themes import DEFAULT_THEME
 
@@ -30,6 +31,7 @@ TICK_S = 2  # how often ages are looked at
 _CPU_SHARE = 0.08  # the most that goes to showing snapshots, however many runs they hold
 _CPU_SHARE_AT_FIRST = 0.5
 _LONGEST_REST_S = 1.0
+_PRELOAD_AFTER_S = 1.5  # the first screen is up by then, and the first Enter need not wait for an import
 _NEWS_KEPT = 500
 _NEWS_SECONDS = 8
 
@@ -88,7 +90,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         self.screen_change_signal.subscribe(self, lambda _: self._show())
         self.set_interval(TICK_S, self._tick)
         if not self.is_headless:
-            terminal.quit_on_signals(self)
+            signals.quit_on_signals(self)
             threading.excepthook = self._thread_died
 
     def on_ready(self) -> None:
@@ -96,6 +98,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         self.on_fed()
         self._show()
         self._when_ready()
+        self.set_timer(_PRELOAD_AFTER_S, lambda: importlib.import_module("benchtui.tui.run.screen"))
 
     def on_fed(self) -> None:
         if (wait := self._free_at - time.monotonic()) > 0:
@@ -124,8 +127,8 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
             screen.show(self.snapshot)
 
     def _tick(self) -> None:
-        if not self.is_headless and terminal.has_gone():
-            terminal.hang_up(self)
+        if not self.is_headless and signals.has_gone():
+            signals.hang_up(self)
         elif tick := getattr(self._in_view(), "tick", None):
             tick()
 
@@ -158,26 +161,31 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
     async def on_open_run(self, event: OpenRun) -> None:
         from benchtui.tui.run.screen import RunScreen
 
-        await self.push_screen(RunScreen(event.run, event.place))
-        self._show()
+        await self._open(RunScreen(event.run, event.place))
 
     async def on_compare_runs(self, event: CompareRuns) -> None:
         from benchtui.tui.compare.screen import CompareScreen
 
-        await self.push_screen(CompareScreen(event.runs))
-        self._show()
+        await self._open(CompareScreen(event.runs))
+
+    async def _open(self, screen: Screen[Any]) -> None:
+        if type(self.screen) is not type(screen):  # a key pressed twice over a slow link asks twice
+            await self.push_screen(screen)
+            self._show()
 
     def on_copy(self, event: Copy) -> None:
-        from benchtui.tui.clipboard import copy
+        from benchtui.tui.terminal.clipboard import copy
 
         copy(self, event.text)
         self.notify(f"Sent {event.what} to the clipboard.")
 
     def on_report(self, event: Report) -> None:
         from benchtui.triage.report import markdown_report
-        from benchtui.tui.clipboard import copy
         from benchtui.tui.dialogs.report import ReportDialog
+        from benchtui.tui.terminal.clipboard import copy
 
+        if self.screen.is_modal:
+            return
         if not any(run.failure or run.warnings for run in event.runs):
             self.notify("There is no failure or warning to report.")
             return
@@ -214,7 +222,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
     def action_background(self) -> None:
         if self._options.piped:
             self.notify("Suspending would block the job that writes to this pipe.", severity="warning")
-        elif terminal.can_suspend():
-            terminal.suspend(self)
+        elif signals.can_suspend():
+            signals.suspend(self)
         else:
             self.notify("There is no shell here to come back from.", severity="warning")

@@ -9,6 +9,7 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
+from benchtui.cli.check import add_margin_arguments, margins_from
 from benchtui.cli.options import add_scope_arguments, open_monitor, read_snapshot
 from benchtui.errors import EXIT_OK, InputError
 from benchtui.hooks import ChangeWatcher, add_hook_arguments, hook_commands
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from benchtui.runs.monitor import Monitor
     from benchtui.tui.runs.verdicts import Judge
 
+_SWITCH_S = 0.001  # the longest that a key waits for a reading thread, each time it needs the interpreter
 _HOOK_GRACE_S = 0.2  # for a hook that was just due to get started
 
 
@@ -33,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--ascii", action=BooleanOptionalAction, help="draw in ASCII only (default: if the terminal lacks Unicode)"
     )
     add_hook_arguments(parser)
+    add_margin_arguments(parser)
 
 
 def run(args: Namespace) -> int:
@@ -56,16 +59,16 @@ def run(args: Namespace) -> int:
 
 
 def _watch(args: Namespace, monitor: Monitor) -> int:
-    from benchtui.tui import terminal
     from benchtui.tui.app import BenchtuiApp, Options
     from benchtui.tui.feed import Feed
     from benchtui.tui.news import news_of, problem_news
+    from benchtui.tui.terminal import abilities, streams
 
     store = PreferenceStore(default_path())
     options = Options(
-        theme=args.theme or terminal.choose_theme(os.environ, store.now.theme),
-        ascii=terminal.wants_ascii(os.environ, sys.stdout.encoding) if args.ascii is None else args.ascii,
-        judge=_judge(args.baseline, monitor.config) if args.baseline else None,
+        theme=args.theme or abilities.choose_theme(os.environ, store.now.theme),
+        ascii=abilities.wants_ascii(os.environ, sys.stdout.encoding) if args.ascii is None else args.ascii,
+        judge=_judge(args, monitor.config) if args.baseline else None,
         place="demo" if args.demo else None,
         piped="-" in args.paths,
     )
@@ -80,18 +83,19 @@ def _watch(args: Namespace, monitor: Monitor) -> int:
     def start() -> None:
         gc.freeze()
         gc.enable()
+        sys.setswitchinterval(_SWITCH_S)
         monitor.start(on_snapshot)
 
     app = BenchtuiApp(feed, store, options, on_ready=start)
-    with terminal.taken():
+    with streams.taken():
         app.run()
     changes.close(_HOOK_GRACE_S)
     return app.return_code or EXIT_OK
 
 
-def _judge(path: str, config: Config) -> Judge:
+def _judge(args: Namespace, config: Config) -> Judge:
     from benchtui.check.live import verdict
     from benchtui.check.loading import load_baseline
 
-    baseline = load_baseline(path, config)
-    return lambda run: verdict(run, baseline)
+    baseline, margins = load_baseline(args.baseline, config), margins_from(args)
+    return lambda run: verdict(run, baseline, margins)

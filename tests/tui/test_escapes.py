@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from benchtui.tui.escapes import squeeze
+from benchtui.tui.terminal.escapes import squeeze
 
 STYLES = [
     f"{weight} {ink} on {paper}"

@@ -8,7 +8,7 @@ from benchtui.tui.ascii import to_ascii
 from benchtui.tui.error_panel import trouble_lines
 from benchtui.tui.look import Look
 from benchtui.tui.names import Names
-from benchtui.tui.terminal import choose_theme, wants_ascii
+from benchtui.tui.terminal.abilities import choose_theme, wants_ascii
 from benchtui.tui.text import shorten
 from benchtui.tui.themes import PALETTES
 

@@ -2,6 +2,7 @@ import math
 import time
 from dataclasses import replace
 
+import pytest
 from made_runs import busy_box, failed, running, series, snapshot, training
 from stage import staged
 from textual import events
@@ -10,6 +11,11 @@ from benchtui.check.live import Verdict
 from benchtui.parsers.training.model import Training
 from benchtui.preferences import PreferenceStore
 from benchtui.runs.model import Notice, Run
+
+
+@pytest.fixture(autouse=True)
+def fast_clock(monkeypatch):
+    monkeypatch.setattr("benchtui.tui.app.TICK_S", 0.1)
 
 
 async def test_a_new_step_shows_in_the_row_and_then_in_the_chart():
@@ -106,6 +112,21 @@ async def test_marks_in_rows_show_a_nan_a_provisional_failure_and_loading():
         assert "40%" in stage.row("huge")
 
 
+async def test_a_failure_read_from_the_end_of_a_big_log_shows_no_line_number_yet():
+    async with staged(snapshot(failed("huge", loading=0.1))) as stage:
+        assert "torch.OutOfMemoryError" in stage.text
+        assert "4412" not in stage.text
+        await stage.show(snapshot(failed("huge")))
+        await stage.sees("4412")
+
+
+async def test_a_queued_job_with_no_log_explains_itself():
+    job = Run("slurm:7", "big-job", (), status="queued", remarks=("Slurm job 7 is waiting for resources.",))
+    async with staged(snapshot(job), size=(60, 20)) as stage:
+        assert "○ queued" in stage.row("big-job")
+        assert "○ Slurm job 7 is waiting for resources." in stage.text
+
+
 async def test_a_log_with_nothing_recognised_shows_its_live_tail_as_text(tmp_path):
     log = tmp_path / "job.log"
     log.write_text("saving to [/data/ckpt] \x1b]0;title\x07\x1b[31mnow\n")
@@ -139,7 +160,8 @@ async def test_the_empty_screen_says_where_it_looked_and_what_could_not_be_read(
 async def test_enter_opens_a_run_that_stays_live_and_c_compares_the_marked_ones():
     async with staged(busy_box()) as stage:
         main = stage.app.screen
-        await stage.press("enter")
+        for _ in range(2):  # faster than the screen can open
+            stage.app.post_message(events.Key("enter", None))
         await stage.until(lambda: stage.app.screen is not main)
         await stage.show(snapshot(running("llama-8b-sft", 1.234, 121), *busy_box().runs[1:]))
         await stage.sees("1.234")

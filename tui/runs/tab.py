@@ -84,6 +84,7 @@ class RunsTab(Vertical):
             self.table.redraw()
         if ages != self._ages:
             self._ages = ages
+            self._fill()  # a filter may ask about age
             self._show_current()
 
     def _fill(self) -> None:

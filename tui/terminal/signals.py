@@ -1,0 +1,64 @@
+"""Hang-ups, signals and Ctrl+Z."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from functools import partial
+
+from textual.app import App
+
+from benchtui.tui.terminal.streams import KEYS
+
+_SIGNAL_STATUS = 128
+
+
+def quit_on_signals(app: App[None]) -> None:
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGHUP, hang_up, app)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, partial(app.exit, return_code=_SIGNAL_STATUS + number))
+
+
+def has_gone() -> bool:
+    return not os.isatty(KEYS)
+
+
+def hang_up(app: App[None]) -> None:
+    """Quit, and from now on discard what was meant for a dead terminal, so that a pipe can still be drained."""
+    if has_gone():
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in (2, 1):
+            if os.path.sameopenfile(descriptor, 1):
+                os.dup2(nowhere, descriptor)
+        os.close(nowhere)
+    app.exit(return_code=_SIGNAL_STATUS + signal.SIGHUP)
+
+
+def can_suspend() -> bool:
+    """Say whether a shell could continue us; under `ssh -t host benchtui` none could."""
+    return os.getpgrp() != os.getsid(0)
+
+
+def suspend(app: App[None]) -> None:
+    import psutil
+
+    # The shell waits for a wrapper such as make or uv too. The rest of the group may hold a job, and is left alone.
+    ancestors = [parent.pid for parent in psutil.Process().parents()]
+    with app.suspend():
+        for pid in ancestors:
+            with contextlib.suppress(OSError):
+                if os.getpgid(pid) == os.getpgrp():
+                    os.kill(pid, signal.SIGTSTP)
+        _stop_until_fg()
+
+
+def _stop_until_fg() -> None:
+    # The terminal is as we found it, so `kill %1` may simply end us.
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGTERM, signal.SIGHUP)}
+    os.kill(os.getpid(), signal.SIGSTOP)
+    with contextlib.suppress(OSError):
+        while os.tcgetpgrp(KEYS) != os.getpgrp():  # continued by bg
+            os.kill(os.getpid(), signal.SIGSTOP)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
