@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from benchtui.parsers.decoding import Decoding
 from benchtui.parsers.facts import Facts
 from benchtui.parsers.formats import HEAD_BYTES, FormatReader, LogReader, choose_reader
@@ -35,6 +37,10 @@ class Reader:
         return isinstance(self._reader, LogReader) and not self.converts
 
     def feed(self, data: bytes) -> None:
+        with np.errstate(all="ignore"):  # a log may hold any number, and a warning would be printed over the app
+            self._feed(data)
+
+    def _feed(self, data: bytes) -> None:
         for text in self._decoding.feed(data):
             if self._on_converted and self.converts:
                 self._on_converted(text)
@@ -51,7 +57,8 @@ class Reader:
         return reader
 
     def facts(self) -> Facts:
-        facts = (self._reader or self._read_head()).facts()
+        with np.errstate(all="ignore"):
+            facts = (self._reader or self._read_head()).facts()
         cut = f"the archive ends early, after line {facts.lines:,}; what came before is kept"
         problem = self._decoding.problem or (cut if self._decoding.unfinished else None)
         return replace(facts, notes=(*facts.notes, problem)) if problem else facts

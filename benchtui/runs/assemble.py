@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from benchtui.bench.combine import combine
 from benchtui.config import Config
 from benchtui.parsers import bisect
@@ -39,7 +41,8 @@ def assemble(key: str, attempts: Sequence[Sequence[View]], config: Config, verdi
         texts={view.path: view.text for view in consoles_first if view.text},
     )
     try:
-        return _filled(run, attempts, config, verdict)
+        with np.errstate(all="ignore"):
+            return _filled(run, attempts, config, verdict)
     except Exception as error:
         note = f"benchtui failed on this run ({type(error).__name__}: {error}); please report this"
         return replace(run, notes=(*run.notes, note))

@@ -1,5 +1,6 @@
 """Whose turn it is for a stat: what changed lately every time, and the rest a few at a time."""
 
+import time
 from collections import deque
 from collections.abc import Iterator
 
@@ -23,7 +24,8 @@ class Rota:
         self._all[path] = None
 
     def heat(self, path: str, until: float) -> None:
-        self._hot[path] = max(until, self._hot.get(path, until))
+        if until > time.monotonic():
+            self._hot[path] = max(until, self._hot.get(path, until))
 
     def remove(self, path: str) -> None:
         self._all.pop(path, None)

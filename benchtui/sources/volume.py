@@ -22,6 +22,7 @@ _COLD_PER_TURN = 100
 _MOST_MISSES = 100
 """After this many files of one kind in one folder were no logs, the folder is taken for a data set."""
 _SEARCH_SLICE_S = 0.02
+_SEARCH_FIRST_S = 2.5
 _DELETION_NOTICE_S = 60.0
 
 
@@ -56,6 +57,7 @@ class Volume:
         self._queue: list[tuple[int, float, str]] = []
         self._queued: set[str] = set()
         self._stale: dict[str, Source] = {}
+        self._search_first_until = time.monotonic() + _SEARCH_FIRST_S
 
     # These three may be called from any thread.
 
@@ -100,7 +102,10 @@ class Volume:
         while self.folders.busy and time.monotonic() < deadline:
             self.folders.search_next()
         deadline = time.monotonic() + _SEARCH_SLICE_S
-        while self._queue and time.monotonic() < deadline:
+        # Old logs wait a little for the search, which may yet find a live one.
+        searching = self.folders.busy and time.monotonic() < self._search_first_until
+        oldest = time.time() - HOT_S if searching else -float("inf")
+        while self._queue and -self._queue[0][1] >= oldest and time.monotonic() < deadline:
             self._read_next(live)
         now = time.monotonic()
         for source in list(self._stale.values()):
