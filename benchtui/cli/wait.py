@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from benchtui.triage.waiting import Wait
 
 _TICK_S = 0.5
+_FIRST_READING_S = 10
 _HOOKS_S = 60  # how long hooks may hold up the exit
 
 
@@ -58,7 +59,7 @@ def run(args: Namespace) -> int:
 def _follow(
     snapshots: queue.SimpleQueue[Snapshot], wait: Wait, watcher: ChangeWatcher, timeout_s: float | None
 ) -> bool:
-    """Return False if time ran out. The first reading always completes, so `--timeout 0` asks how things are."""
+    """Return False if time ran out. The first reading gets longer, so `--timeout 0` asks how things are."""
     from benchtui.wording import plural
 
     deadline = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
@@ -72,7 +73,7 @@ def _follow(
                     diagnose(f"{change.run.name}: {change.message}")
         if wait.is_over(time.time()):
             return True
-        if (announced or not wait.is_reading) and time.monotonic() >= deadline:
+        if time.monotonic() >= deadline + (_FIRST_READING_S if wait.is_reading and not announced else 0):
             return False
         if not announced and not wait.is_reading:
             if not wait.runs and timeout_s is None:

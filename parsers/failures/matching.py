@@ -55,6 +55,9 @@ _SOURCE_CODE = re.compile(
     r"|class \w+[(:]|(?:el)?if .*:$"
     r"|(?:print\w*|log(?:ger|ging)?\.\w+|with [\w.]+)\(|(?:from [\w.]+ )?import \w|\"[\w./ -]+\": |\{[\"']|Namespace\()"
 )
+_ERROR_RECORD = re.compile(
+    r'"(?:level|levelname|severity)": ?"(?:error|critical|fatal)"|"message": "[\w.]+Error: ', re.I
+)
 
 
 class Match(NamedTuple):
@@ -100,7 +103,7 @@ class Matcher:
 
 def is_source_code(text: str) -> bool:
     """Say whether a line is echoed source, a shell trace or data, whose words are not the program's own."""
-    return _SOURCE_CODE.match(text) is not None
+    return _SOURCE_CODE.match(text) is not None and not _ERROR_RECORD.search(text)
 
 
 @lru_cache(8)

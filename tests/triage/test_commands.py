@@ -35,7 +35,7 @@ def test_triage_exits_0_in_every_form(tmp_path, capsys):
 @pytest.mark.parametrize(("script", "status"), [("steps 990-1000", 0), ("steps 1-9", 1), (DIED, 1)])
 def test_wait_judges_a_run_that_has_ended_and_fires_no_hook(tmp_path, script, status):
     hooks = [f"--on-{kind}=touch {tmp_path}/fired" for kind in ("failure", "finish", "stall")]
-    assert main(["wait", old_log(tmp_path / "run.log", script), *hooks]) == status
+    assert main(["wait", old_log(tmp_path / "run.log", script), "--timeout=30", *hooks]) == status
     assert not (tmp_path / "fired").exists()
 
 
