@@ -48,8 +48,8 @@ FIELDS: Mapping[str, Callable[[Run], Value]] = {
     "throughput": speed,
     "eta": lambda run: run.eta_s,
     "age": lambda run: time.time() - run.updated,
-    "cause": lambda run: run.failure and run.failure.cause,
-    "host": lambda run: run.failure and run.failure.host,
+    "cause": lambda run: run.failure.cause if run.failure else None,
+    "host": lambda run: run.failure.host if run.failure else None,
     "warning": lambda run: " ".join(alert.kind for alert in run.warnings),
     "warnings": lambda run: len(run.warnings),
 }

@@ -48,7 +48,9 @@ class Look(Console):
         under = self.base + self.style_of(base)
         segments = Segment.apply_style(text.render(self), under + self.get_style(text.style))
         if under.reverse:  # each colour would become a patch of background
-            segments = (Segment(part.text, under + Style(bold=part.style and part.style.bold)) for part in segments)
+            segments = (
+                Segment(part.text, under + Style(bold=part.style.bold if part.style else None)) for part in segments
+            )
         return Strip([part for part in segments if part.text]).adjust_cell_length(width, under).simplify()
 
     def wrap(self, text: Text, width: int, indent: int = 0) -> list[Text]:

@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str | None]:
-        return self.group.key, self.member and self.member.key
+        return self.group.key, self.member.key if self.member else None
 
     @property
     def runs(self) -> Sequence[Run]:
