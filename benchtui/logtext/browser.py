@@ -33,21 +33,23 @@ class Browser:
     def close(self) -> None:
         self.pager.file.close()
 
-    def show(self, run: Run) -> None:
-        before, self.run = self.run, run
+    def show(self, run: Run) -> bool:
+        """Take the run as it is now, look at its file again, and say whether either has changed."""
+        before, self.run, problem = self.run, run, self.pager.file.problem
         if run is not before:
             self.errors = error_places(run)
+        change = self.pager.poll()
         if run.texts and run.texts.get(self.file) != self.pager.file.path:
-            was_open = self.file
+            change = "replaced" if self.file else "grown"
             self._open(self.file if self.file in run.texts else next(iter(run.texts)))
-            self.warning = "The log was replaced, and has been loaded again" if was_open else ""
-        elif self.pager.poll() == "replaced":
+        if change == "replaced":
             self.anchor, self.warning = None, "The log was truncated or replaced, and has been loaded again"
         if self.hides_metrics and run is not before:
             old = self.pager.sieve.metrics
             sieve = self._sieve()
             only_grew = old and sieve.metrics and before.loading is None and sieve.metrics.size >= old.size
             self.pager.set_sieve(sieve, same_until=max(1, old.size if old and only_grew else 0))
+        return run is not before or change != "none" or problem != self.pager.file.problem
 
     def _open(self, file: str) -> None:
         self.close()

@@ -17,6 +17,7 @@ _BAR = re.compile(rb"(?:\d%)?\|[^|\r\n]{0,1000}\| *(?P<done>[\d.]+\w?)/(?P<total
 _BAR_SIGNS = (b"%|", b"it/s", b"s/it")
 _BLANK = re.compile(rb"(?:\s|\x1b\[[\d;?]*[A-Za-z])*")
 _NOT_A_TITLE = b"0123456789. \r"
+_ENDS = (rb"\]", b": ")  # of a rank's number in a prefix
 _NAMED_RANK = re.compile(r"\[rank[ :=_-]{0,2}(\d{1,9})\]", re.I)
 
 
@@ -82,9 +83,11 @@ def is_same(wanted: Speaker, other: Speaker) -> bool:
 
 
 def _drop_others(block: Block, keep: Mask, speaker: Speaker) -> None:
-    needles = {f"{value}{end}" for value in speaker if isinstance(value, int) for end in "]:"}
-    needles |= {value[-20:] for value in speaker if isinstance(value, str)}
-    places = [found.start() for needle in needles for found in re.finditer(re.escape(needle.encode()), block.data)]
+    numbers = (
+        rb"%d%s(?<![1-9]%d%s)" % ((value, end) * 2) for value in speaker if isinstance(value, int) for end in _ENDS
+    )
+    names = (re.escape(value[-20:].encode()) for value in speaker if isinstance(value, str))
+    places = [found.start() for needle in {*numbers, *names} for found in re.finditer(needle, block.data)]
     likely = np.zeros(len(keep) + 1, bool)
     likely[block.rows_at(np.array(places, np.int64) + block.base)] = True
     keep &= likely[:-1]

@@ -44,10 +44,15 @@ class Setting(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, runs: Sequence[Run]) -> None:
+    def __init__(self, runs: Sequence[Run], earlier: "Comparison | None" = None) -> None:
+        """What was worked out for an `earlier` moment is kept where it still holds."""
         self.runs = tuple(runs[: len(LETTERS)])
-        self._each = [RunPlots(run) for run in self.runs]
+        known = {each.run: each for each in earlier._each} if earlier else {}
+        self._each: list[RunPlots] = [known.get(run) or RunPlots(run) for run in self.runs]
         self._plots: dict[tuple[str, bool], Plot] = {}
+        settings = [run.settings for run in self.runs]
+        is_same = earlier and settings == [run.settings for run in earlier.runs]
+        self.differences: list[Setting] = earlier.differences if earlier and is_same else _differences(settings)
 
     @cached_property
     def titles(self) -> Mapping[str, str]:
@@ -139,13 +144,6 @@ class Comparison:
                 rows.append(Figures(test, tuple(values), (None,) * len(values), _winner(values, True)))
         return rows
 
-    @cached_property
-    def differences(self) -> list[Setting]:
-        """The settings that differ: first the values, then the paths, then what some runs merely do not state."""
-        keys = dict.fromkeys(key for run in self.runs for key in run.settings)
-        rows = [Setting(key, tuple(run.settings.get(key) for run in self.runs)) for key in keys]
-        return sorted((row for row in rows if _differ(row.values)), key=_interest)
-
     @property
     def settings_alike(self) -> int:
         return len({key for run in self.runs for key in run.settings}) - len(self.differences)
@@ -166,6 +164,13 @@ def _winner(values: Sequence[float | None], higher: bool | None) -> int | None:
         return None
     winners = np.flatnonzero(known == (finite.max() if higher else finite.min()))
     return int(winners[0]) if len(winners) == 1 else None
+
+
+def _differences(settings: Sequence[Mapping[str, Value]]) -> list[Setting]:
+    """Return first the values that differ, then the paths, then what some runs merely do not state."""
+    keys = dict.fromkeys(key for stated in settings for key in stated)
+    rows = (Setting(key, tuple(stated.get(key) for stated in settings)) for key in keys)
+    return sorted((row for row in rows if _differ(row.values)), key=_interest)
 
 
 def _differ(values: Sequence[Value]) -> bool:

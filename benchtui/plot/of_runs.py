@@ -37,7 +37,10 @@ def all_series(run: Run) -> Mapping[str, Series]:
 
 
 def _is_constant(series: Series) -> bool:
-    return bool(series.values[0] == series.values[len(series) // 2] == series.values[-1] == series.min == series.max)
+    values = series.values  # a constant may be stored as one value, with a stride of 0
+    return not values.strides[0] or bool(
+        values[0] == values[len(values) // 2] == values[-1] == series.min == series.max
+    )
 
 
 def chart_groups(run: Run) -> dict[str, list[Series]]:
@@ -68,11 +71,18 @@ class RunPlots:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.series = all_series(run)
-        self._groups = chart_groups(run)
         self._plots: dict[tuple[str, bool], Plot] = {}
         self._printed: dict[str, Window | None] = {}
+        self._timings: list[tuple[Floats, Floats]] = []
         self._curves: dict[tuple[str, str], Curve] = {}
+
+    @cached_property
+    def series(self) -> Mapping[str, Series]:
+        return all_series(self.run)
+
+    @cached_property
+    def _groups(self) -> dict[str, list[Series]]:
+        return chart_groups(self.run)
 
     @property
     def titles(self) -> Mapping[str, str]:
@@ -105,10 +115,21 @@ class RunPlots:
 
     def _x(self, series: Series, axis: str) -> Ints | Floats:
         if axis == TIME and series.times is not None and self._clock:
-            return np.fmax.accumulate(np.fmax(series.times - self._clock[0], 0.0))  # a clock can be set back
+            return self._elapsed(series.times, self._clock[0])
         if axis == STEP and series.steps is not None:
             return series.steps
         return series.epochs if axis == EPOCH and series.epochs is not None else np.arange(1, len(series) + 1)
+
+    def _elapsed(self, times: Floats, start: float) -> Floats:
+        """Metrics that were printed together share the answer."""
+        for known, elapsed in self._timings:
+            if known is times or np.array_equal(known, times):
+                return elapsed
+        elapsed = times - start
+        if not (elapsed[1:] >= elapsed[:-1]).all() or np.isnan(elapsed[0]):  # a clock can be set back
+            elapsed = np.fmax.accumulate(np.fmax(elapsed, 0.0))
+        self._timings.append((times, elapsed))
+        return elapsed
 
     def printed(self, axis: str) -> Window | None:
         """Return the stretch of an axis on which any metric has a point."""

@@ -66,6 +66,13 @@ def test_the_cursor_keeps_its_point_on_the_time_axis(board: Board) -> None:
     assert board.cursor == SPIKE_STEP
 
 
+def test_time_never_runs_backwards(tmp_path: Path) -> None:
+    run = trained(tmp_path / "a.log", 5)
+    loss = replace(run.series["loss"], times=np.array([100, 110, 50, np.nan, 140]))
+    plots = RunPlots(replace(run, training=replace(run.training, series={"loss": loss}), throughput=None))
+    assert plots.plot("loss", by_time=True).curves[0].x.tolist() == [0, 10, 10, 10, 40]
+
+
 def test_zoom_and_pan_stay_within_the_run(board: Board) -> None:
     board.put_cursor(500)
     for _ in range(30):

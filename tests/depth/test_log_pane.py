@@ -34,6 +34,7 @@ async def test_it_follows_the_end_until_scrolled(tmp_path: Path) -> None:
         await stage.sees("line 101")
         await stage.press("up")
         await stage.show(Snapshot((said(tmp_path / "a.log", *lines),)))
+        await stage.sees(" 47% ─")
         assert "line 100" in cursor_line(stage)
         assert "line 102" not in stage.text
         await stage.press("f")

@@ -1,19 +1,20 @@
 """Lays a board's charts out in rows, and remembers where each one is."""
 
-from collections.abc import Hashable
+from functools import lru_cache
 from typing import NamedTuple
 
 from textual.geometry import Region
 from textual.strip import Strip
 
 from benchtui.plot import grid
-from benchtui.plot.board import Board
+from benchtui.plot.board import Board, Source
 from benchtui.plot.figure import Figure
 from benchtui.plot.model import Picture, Row, Span
 from benchtui.tui.charts.chart import row_strip
 from benchtui.tui.look import Look
 
 MARGIN = 1  # cells on either side of a chart
+KEPT_FIGURES = 48
 AIRY_HEIGHT = 11  # a taller chart leaves a blank line below it
 
 
@@ -27,14 +28,18 @@ class Tiles:
     def __init__(self) -> None:
         self.shown: list[Tile] = []
         self._top = 0
-        self._figures: dict[Hashable, Figure] = {}
+        self._source: Source | None = None
+        self._figure = lru_cache(KEPT_FIGURES)(Figure)
 
     def at(self, x: int, y: int) -> Tile | None:
         return next((tile for tile in self.shown if tile.region.contains(x, y)), None)
 
     def paint(self, board: Board, look: Look, width: int, height: int, reserved: int) -> list[Strip]:
         """The `reserved` lines, which come and go below the charts, squeeze them but do not rearrange them."""
-        kept, self._figures, self.shown = self._figures, {}, []
+        if board.source is not self._source:  # or they would hold on to old series
+            self._source = board.source
+            self._figure.cache_clear()
+        self.shown = []
         rows = self._rows_in_view(board, width, height)
         strips: list[Strip] = []
         for row, lines in zip(rows, grid.share(max(0, height - reserved), len(rows)), strict=True):
@@ -42,7 +47,7 @@ class Tiles:
             joined: list[Row] = [()] * len(lines)
             for chart, cells in zip(row, grid.share(width, len(row)), strict=True):
                 region = Region(cells.start + MARGIN, lines.start, max(1, len(cells) - 2 * MARGIN), len(lines) - gap)
-                self.shown.append(Tile(chart, region, self._picture(board, chart, region, look, kept)))
+                self.shown.append(Tile(chart, region, self._picture(board, chart, region, look)))
                 framed = _framed(self.shown[-1], len(lines), chosen=chart == board.chosen and len(board.titles) > 1)
                 joined = [left + right for left, right in zip(joined, framed, strict=True)]
             strips += [row_strip(look, line, width) for line in joined]
@@ -56,12 +61,10 @@ class Tiles:
         self._top = max(min(self._top, chosen, len(rows) - count), chosen - count + 1)
         return rows[self._top : self._top + count]
 
-    def _picture(self, board: Board, chart: int, region: Region, look: Look, kept: dict[Hashable, Figure]) -> Picture:
+    def _picture(self, board: Board, chart: int, region: Region, look: Look) -> Picture:
         plot = board.plot_of(chart)
-        view = board.view_of(plot)
-        key = plot, view, region.size, look.ascii
-        self._figures[key] = kept.get(key) or Figure(plot, view, *region.size, ascii_only=look.ascii)
-        return self._figures[key].picture(board.cursor_in(plot))
+        figure = self._figure(plot, board.view_of(plot), *region.size, ascii_only=look.ascii)
+        return figure.picture(board.cursor_in(plot))
 
 
 def _framed(tile: Tile, height: int, *, chosen: bool) -> list[Row]:

@@ -10,11 +10,10 @@ from benchtui.plot.of_runs import STEP
 from benchtui.runs.model import Run, Snapshot
 from benchtui.tui.compare.charts import OverlaidCharts
 from benchtui.tui.compare.figures import FiguresPane, run_titles
-from benchtui.tui.run.charts import REDRAW_PAUSE_S, ChartsPane
+from benchtui.tui.run.charts import ChartsPane
 from benchtui.tui.run.settings import SettingsPane
 from benchtui.tui.run.tabbed import TabbedScreen, successor
 from benchtui.tui.table import Table
-from benchtui.tui.throttle import Throttle
 
 CHARTS, FIGURES, SET_UP = "Charts", "Figures", "Set-up"
 
@@ -28,14 +27,13 @@ class CompareScreen(TabbedScreen):
         self.settings = SettingsPane("No setting that the logs state differs.")
         panes = {CHARTS: self.charts, FIGURES: self.figures, SET_UP: self.settings}
         super().__init__(panes, CHARTS if self.comparison.titles else FIGURES)
-        self._catch_up = Throttle(self, REDRAW_PAUSE_S, self.refresh_view)
 
     def show(self, snapshot: Snapshot) -> None:
         """A run that has left the snapshot stays as it was last seen."""
         runs = tuple(successor(run, snapshot) or run for run in self.comparison.runs)
         if runs != self.comparison.runs:
-            self.comparison = Comparison(runs)
-            self._catch_up()
+            self.comparison = Comparison(runs, self.comparison)
+            self.refresh_view()
 
     def heading(self) -> tuple[str, Sequence[Text]]:
         comparison = self.comparison

@@ -17,9 +17,7 @@ from benchtui.tui.look import Look
 from benchtui.tui.run.tabbed import FilteredPane
 from benchtui.tui.status import WARNING, badge
 from benchtui.tui.text import fit, plain, spread
-from benchtui.tui.throttle import Throttle
 
-REDRAW_PAUSE_S = 0.5
 LINES_PER_READOUT_LINE = 10  # of the pane's height
 
 
@@ -34,17 +32,17 @@ class ChartsPane(FilteredPane):
     def __init__(self, view: BoardView) -> None:
         super().__init__(view, "part of a metric's name; -word leaves some out")
         self.view = view
-        self._source = view.board.source
-        self._redraw = Throttle(self, REDRAW_PAUSE_S, self.apply_filter)
 
     def show(self, source: Source) -> None:
-        if source is not self._source:
-            self._source = source
-            self._redraw()
+        if source is not self.view.board.source:
+            self._show(source)
 
     def apply_filter(self) -> None:
-        self.view.show_source(self._source, self.bar.filter)
-        self.bar.show_count(len(self.view.board.titles), len(self._source.titles))
+        self._show(self.view.board.source)
+
+    def _show(self, source: Source) -> None:
+        self.view.show_source(source, self.bar.filter)
+        self.bar.show_count(len(self.view.board.titles), len(source.titles))
 
     def step_back(self) -> bool:
         return self.view.step_back() or super().step_back()

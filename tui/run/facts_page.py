@@ -16,12 +16,10 @@ from benchtui.tui.run.charts import ShowPlace
 from benchtui.tui.run.facts_sections import Entry, Section, sections
 from benchtui.tui.table.view import thumb
 from benchtui.tui.text import fit, rule
-from benchtui.tui.throttle import Throttle
 
 TWO_COLUMNS_WIDTH = 160
 INDENT = 2
 WHEEL_LINES = 3
-CATCH_UP_PAUSE_S = 1.0
 AGEING_S = 20
 
 
@@ -40,8 +38,7 @@ class FactsPage(Painted, can_focus=True):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        self._run = self._newest = run
-        self._catch_up = Throttle(self, CATCH_UP_PAUSE_S, self._take_newest)
+        self._run = run
         self._laid_for: object = None
         self._laid_at = 0.0
         self._columns: list[list[Entry]] = []
@@ -49,19 +46,14 @@ class FactsPage(Painted, can_focus=True):
         self._index = self._top = 0
 
     def show(self, run: Run) -> None:
-        if run is not self._newest:
-            self._newest = run
-            self._catch_up()
+        self._run = run
+        self.repaint()
 
     def tick(self) -> None:
         """Ages move on even when the run does not."""
         if time.monotonic() > self._laid_at + AGEING_S:
             self._laid_for = None
             self.repaint()
-
-    def _take_newest(self) -> None:
-        self._run = self._newest
-        self.repaint()
 
     def paint(self, look: Look, width: int, height: int) -> Sequence[Text]:
         count = 2 if width >= TWO_COLUMNS_WIDTH else 1

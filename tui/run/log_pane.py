@@ -12,10 +12,8 @@ from benchtui.tui.messages import Copy
 from benchtui.tui.run.log_view import LogView
 from benchtui.tui.run.prompt import Prompt
 from benchtui.tui.run.tabbed import Pane
-from benchtui.tui.throttle import Throttle
 
-SCROLL_PAUSE_S = 0.3  # a new line moves every other, so each costs a whole screen
-POLL_S = 1.0  # a change that alters nothing in the run brings no snapshot
+POLL_S = 0.3  # no oftener, since a new line moves every other and so costs a whole screen
 
 
 class LogPane(Pane):
@@ -43,7 +41,6 @@ class LogPane(Pane):
         self.view = LogView(self.browser)
         self._prompt = Prompt()
         super().__init__(self.view, self._prompt)
-        self._scroll_on = Throttle(self, SCROLL_PAUSE_S, self.view.repaint)
 
     def on_mount(self) -> None:
         self.set_interval(POLL_S, self._poll)
@@ -53,8 +50,8 @@ class LogPane(Pane):
             self.show(self.browser.run)
 
     def show(self, run: Run) -> None:
-        self.browser.show(run)
-        self._scroll_on()
+        if self.browser.show(run):
+            self.view.repaint()
 
     def go_to(self, place: Place) -> None:
         self.view.begin_move(to_margin=True)

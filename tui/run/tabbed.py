@@ -19,8 +19,10 @@ from benchtui.tui.key_bar import KeyBar
 from benchtui.tui.look import Look
 from benchtui.tui.painted import Painted
 from benchtui.tui.text import plain, shorten, spread
+from benchtui.tui.throttle import Throttle
 
 MIN_NAME = 16
+REDRAW_PAUSE_S = 0.5
 
 
 def successor(run: Run, snapshot: Snapshot) -> Run | None:
@@ -124,6 +126,7 @@ class TabbedScreen(Screen[None]):
         self.panes, self.tab = panes, tab
         self._came_from: str | None = None
         self._title_bar = TitleBar(self)
+        self._catch_up = Throttle(self, REDRAW_PAUSE_S, self.update_pane)
         for title, pane in panes.items():
             pane.display = title == tab
 
@@ -144,8 +147,9 @@ class TabbedScreen(Screen[None]):
         self.turn_to(self.tab)
 
     def refresh_view(self) -> None:
+        """Show newer data: at once in the title bar, and in the pane as often as that is cheap."""
         self._title_bar.repaint()
-        self.update_pane()
+        self._catch_up()
 
     def turn_to(self, tab: str, *, returning: bool = False) -> None:
         """With `returning`, Esc comes back to the present tab."""
@@ -155,7 +159,8 @@ class TabbedScreen(Screen[None]):
         for title, pane in self.panes.items():
             pane.display = title == tab
         self.set_focus(self.panes[tab].main)
-        self.refresh_view()
+        self._title_bar.repaint()
+        self.update_pane()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not isinstance(self.focused, Input)
