@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Iterable
 from types import TracebackType
 
+from benchtui.box.lookout import Lookout
+from benchtui.box.rhythm import IDLE_S
+from benchtui.box.scanner import SHORTEST_CPU_WINDOW_S
 from benchtui.config import Config
 from benchtui.runs.catalogue import Catalogue
 from benchtui.runs.model import Notice, Run, Snapshot
@@ -17,6 +20,7 @@ _JUDGING_PERIOD_S = 1.0
 _SHORTEST_GAP_S = 0.05
 _PUBLISHING_SHARE = 0.2
 """Of the time, at most, goes to making snapshots."""
+_MOST_ROUNDS = 8
 _DEFAULTS = Config()
 
 
@@ -27,7 +31,10 @@ class Monitor:
         self._scope = scope
         self._library = Library(scope, config.read_options, keep_text)
         self._catalogue = Catalogue(scope, config)
+        self._lookout = Lookout(self._library, scope, config.read_options)
+        self._verdicts: dict[str, str] = {}
         self._runs: dict[str, Run] = {}
+        self._rows: dict[str, Run] = {}  # of jobs that have no log
         self._open: set[str] = set()  # the keys of runs whose status may change with time alone
         self._snapshot = Snapshot(roots=self._library.roots, searching=True)
         self._changed = threading.Event()
@@ -46,12 +53,31 @@ class Monitor:
 
     def read(self, on_progress: Callable[[int], None] | None = None) -> Snapshot:
         """Look at everything again, and read it to its end."""
+        self._lookout.rescan()
         self._library.read(on_progress)
-        return self._take_snapshot(searching=False, hurry=False)
+        snapshot = self._settle(on_progress)
+        if any(map(_may_be_idle, snapshot.runs)):
+            time.sleep(SHORTEST_CPU_WINDOW_S)
+            self._lookout.rescan()
+            snapshot = self._settle(on_progress)
+        return snapshot
+
+    def _settle(self, on_progress: Callable[[int], None] | None) -> Snapshot:
+        """One answer leads to another question: a process to its log, and that to its folder of metrics."""
+        for round_ in range(_MOST_ROUNDS):
+            self._lookout.look(at_once=round_ == 0)
+            snapshot = self._take_snapshot(searching=False, hurry=False)
+            news = self._lookout.crew.wait() or self._catalogue.ties != self._lookout.ties.by_path
+            if not news and not self._library.busy:
+                break
+            self._library.read(on_progress, look=False)
+        return snapshot
 
     def start(self, on_snapshot: Callable[[Snapshot], None]) -> None:
         """Follow in the background. `on_snapshot` is called from another thread, whenever something has changed."""
+        self._lookout.crew.on_news = self._changed.set
         self._library.start(self._changed.set)
+        self._changed.set()
         self._thread = threading.Thread(target=self._publish, args=(on_snapshot,), name="publisher", daemon=True)
         self._thread.start()
 
@@ -61,6 +87,7 @@ class Monitor:
         if self._thread:
             self._thread.join(1)
         self._library.close()
+        self._lookout.close()
 
     def _publish(self, on_snapshot: Callable[[Snapshot], None]) -> None:
         told = None
@@ -70,7 +97,8 @@ class Monitor:
             if self._closed.is_set():
                 return
             started = time.thread_time()
-            searching = self._snapshot.searching and self._library.busy
+            self._lookout.look()
+            searching = self._snapshot.searching and (self._lookout.is_starting or self._library.busy)
             snapshot = self._take_snapshot(searching, hurry=searching == self._snapshot.searching)
             if snapshot is not told:
                 on_snapshot(told := snapshot)
@@ -78,30 +106,79 @@ class Monitor:
 
     def _take_snapshot(self, searching: bool, hurry: bool) -> Snapshot:
         """Return the last snapshot itself if nothing has changed."""
-        now = time.time()
-        renewed = self._catalogue.update(self._library.views, {}, hurry)
-        changed = [key for key in renewed | self._open if self._judge(key, key in renewed, now)]
-        notices = tuple(Notice(*problem) for problem in sorted(self._library.problems.items()))
-        if changed or (notices, searching) != (self._snapshot.notices, self._snapshot.searching):
-            oldest = -float("inf") if self._scope.since_s is None else now - self._scope.since_s
-            shown = (run for run in self._runs.values() if run.alive or run.updated >= oldest)
-            runs = sorted(shown, key=lambda run: (not run.alive, -run.updated, run.name))
-            self._snapshot = Snapshot(tuple(runs), self._library.roots, notices, searching)
+        now, lookout = time.time(), self._lookout
+        renewed = self._sort_sources(now, hurry)
+        changed = [key for key in renewed | self._open | lookout.attended if self._judge(key, key in renewed, now)]
+        live = [self._runs[key] for key in self._open]
+        rows = self._steady_rows(lookout.rows(lookout.owners(live), now))
+        owners = lookout.owners([*live, *rows.values()])
+        lookout.watch(owners)
+        runs = self._listed(rows, now) if changed or rows != self._rows else self._snapshot.runs
+        self._rows = rows
+        notices = (*(Notice(*problem) for problem in sorted(self._library.problems.items())), *lookout.notices)
+        disks = lookout.disks.nearly_full(run for run in live if run.alive)
+        searching |= self._thread is not None and self._snapshot.searching and lookout.is_starting
+        snapshot = Snapshot(runs, self._library.roots, notices, searching, lookout.gpus(owners, now), disks)
+        if snapshot != self._snapshot:
+            self._snapshot = snapshot
         return self._snapshot
+
+    def _sort_sources(self, now: float, hurry: bool) -> set[str]:
+        """Return the keys of the runs that changed. Slurm's verdicts are by key, so they may need a second pass."""
+        views, renewed = self._library.views, set()
+        for _ in range(2):
+            self._catalogue.ties = self._lookout.ties.by_path
+            keys = self._catalogue.update(views, self._verdicts, hurry)
+            self._lookout.learn(keys, self._catalogue.entries, now)
+            renewed |= keys
+            before, self._verdicts = self._verdicts, self._lookout.verdicts(self._catalogue.entries)
+            if before == self._verdicts:
+                break
+        return renewed
+
+    def _listed(self, rows: dict[str, Run], now: float) -> tuple[Run, ...]:
+        oldest = -float("inf") if self._scope.since_s is None else now - self._scope.since_s
+        shown = (run for run in (*self._runs.values(), *rows.values()) if _rank(run) < 2 or run.updated >= oldest)
+        return tuple(sorted(shown, key=lambda run: (_rank(run), -run.updated, run.name)))
+
+    def _steady_rows(self, rows: list[Run]) -> dict[str, Run]:
+        pairs = ((self._rows.get(row.key), row) for row in rows)
+        return {row.key: old if old and _standing(old) == _standing(row) else row for old, row in pairs}
 
     def _judge(self, key: str, renewed: bool, now: float) -> bool:
         """Give a run its status, and say whether it has changed."""
         entry, old = self._catalogue.entries.get(key), self._runs.get(key)
-        self._open.discard(key)
         if entry is None:
+            self._open.discard(key)
             return self._runs.pop(key, None) is not None
-        run = judge(entry.run, entry.attempts[-1], now)
-        if run.alive or not run.settled:
+        if old and not renewed and self._library.is_out_of_reach(entry.run.files[-1]):
+            return False
+        presence = self._lookout.presence(key, entry, now)
+        run = self._lookout.dress(judge(entry.run, entry.attempts[-1], presence, now, old))
+        if run.alive or not run.settled or run.job or presence.process or self._lookout.has_doubts(key):
             self._open.add(key)
-        if old and not renewed and (old.status, old.alive, old.settled) == (run.status, run.alive, run.settled):
+        else:
+            self._open.discard(key)
+        if old and not renewed and _standing(old) == _standing(run):
             return False
         self._runs[key] = run
         return True
+
+
+def _may_be_idle(run: Run) -> bool:
+    """Say whether its status turns on its use of the CPU, which takes two looks to measure."""
+    unmeasured = run.process is not None and run.process.cpu_percent is None
+    return unmeasured and run.kind != "log" and time.time() - run.updated > IDLE_S
+
+
+def _rank(run: Run) -> int:
+    return 0 if run.alive else 1 if run.status == "queued" else 2
+
+
+def _standing(run: Run) -> tuple[object, ...]:
+    """Return all of a run that can change while its logs do not."""
+    said = run.name, run.remarks, run.notes, run.warnings, run.files
+    return run.status, run.alive, run.settled, run.process, run.job, len(run.settings), said
 
 
 def read_runs(paths: Iterable[str], config: Config = _DEFAULTS) -> tuple[Run, ...]:

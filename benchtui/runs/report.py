@@ -1,9 +1,12 @@
 """A run as JSON. Scripts rely on these keys: add to them, and never change or remove one."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
 from benchtui.bench.report import result_json
+from benchtui.box.model import Job, Process
+from benchtui.parsers.bisect.documents import search_json
 from benchtui.parsers.series import Series
 from benchtui.runs.model import Attempt, Run
 from benchtui.triage.report import alert_json, failure_json
@@ -47,6 +50,11 @@ def run_json(run: Run) -> dict[str, Any]:
         ],
         "attempts": [_attempt_json(attempt) for attempt in run.attempts],
         "notes": list(run.notes),
+        "remarks": list(run.remarks),
+        "partial": run.partial,
+        "process": run.process and _process_json(run.process),
+        "slurm": run.job and _job_json(run.job),
+        "bisect": [search_json(search) for search in run.bisect.searches] if run.bisect else None,
     }
 
 
@@ -69,4 +77,29 @@ def _attempt_json(attempt: Attempt) -> dict[str, Any]:
         "last_step": attempt.last_step,
         "lost_steps": attempt.lost_steps,
         "failure": attempt.failure and failure_json(attempt.failure),
+    }
+
+
+def _process_json(process: Process) -> dict[str, Any]:
+    return {
+        "pid": process.pid,
+        "command": process.command,
+        "started": process.started,
+        "state": process.state,
+        "cpu_percent": process.cpu_percent,
+        "memory_bytes": process.memory_bytes,
+        "gpus": list(process.gpus),
+    }
+
+
+def _job_json(job: Job) -> dict[str, Any]:
+    return {
+        "id": job.id,
+        "name": job.name,
+        "state": job.state,
+        "nodes": job.nodes or None,
+        "reason": job.reason or None,
+        "time_limit_s": job.limit_s,
+        "time_left_s": job.seconds_left(time.time()),
+        "restarts": job.restarts,
     }

@@ -1,55 +1,102 @@
-"""Whether a run is going, and when it will end: the part of it that depends on the clock."""
+"""Whether a run is going, and when it will end: the part of it that depends on the clock and the machine."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median
 
+from benchtui.box.presence import Presence
+from benchtui.box.remarks import remarks_on, time_limit_alert
+from benchtui.box.rhythm import IDLE_S, SUSPENDED_S, WITHOUT_RHYTHM_S, Rhythm, rhythm_of
+from benchtui.parsers.bench.model import LLAMA_BENCH
 from benchtui.runs.model import Run, Status
 from benchtui.runs.pace import seconds_left
-from benchtui.sources.view import Beat, View
+from benchtui.sources.view import View
 
-QUIET_WITHOUT_RHYTHM_S = 600.0
-_QUIET_AT_LEAST_S = 60.0
-_QUIET_BEATS = 10
-_STDOUT_BUFFER = 8192
+_SUSPENDED_GAPS = 2
 
 
-def judge(run: Run, views: Sequence[View], now: float) -> Run:
-    """Return the run with its status. `views` are its last attempt's."""
-    beats = max((view.beats for view in views), key=len)
+def judge(run: Run, views: Sequence[View], presence: Presence, now: float, before: Run | None = None) -> Run:
+    """Return the run with its status. `views` are its last attempt's, and `before` is its last judgement."""
+    rhythm = rhythm_of(run, views, presence, now)
+    written = _is_written(run, views, presence)
+    alive = now - run.updated < rhythm.lifetime_s if written is None else written
+    stalled = alive and _has_stalled(run, presence, rhythm, before)
+    status = _status(run, presence, alive, stalled)
+    failure = None if status == "queued" else run.failure
+    settled = failure is None or failure.confirmed or not alive or stalled or _is_lasting(rhythm)
+    if written is None and status != "running" and status != "stalled":
+        alive = alive and failure is not None and (not settled or _trains_on(run))
+    beats = max((view.beats for view in views), key=len, default=())
+    run = replace(
+        run,
+        status=status,
+        alive=alive,
+        settled=settled,
+        failure=failure,
+        eta_s=seconds_left(run, beats) if status == "running" else None,
+        process=presence.process if alive else None,
+        job=presence.job,
+        settings={**presence.flags, **run.settings} if presence.flags else run.settings,
+    )
+    late = time_limit_alert(run, presence.job)
+    remarks = remarks_on(run, presence, rhythm, now)
+    return replace(run, remarks=remarks, warnings=(*run.warnings, late) if late else run.warnings) if remarks else run
+
+
+def _is_written(run: Run, views: Sequence[View], presence: Presence) -> bool | None:
+    """Return None where no writer can be seen."""
     pipes = [view.open_pipe for view in views if view.open_pipe is not None]
-    going = any(pipes) if pipes else now - run.updated < _patience(run, views, beats)
-    status: Status = "running" if going else "stopped"
+    if pipes:
+        return any(pipes)
+    if presence.writer == "alive":
+        return True
+    if presence.job:
+        # Slurm's word can be half a minute old, and a process that we saw end is newer.
+        return presence.job.is_running and presence.writer != "gone"
+    return False if presence.writer == "gone" or (run.bisect and run.bisect.interrupted) else None
+
+
+def _status(run: Run, presence: Presence, alive: bool, stalled: bool) -> Status:
+    if presence.job and presence.job.is_queued and not alive:
+        return "queued"
     if run.failure:
-        status = "failed"
-        going = going and (
-            not run.failure.confirmed or (run.failure.cause == "non-finite" and not run.training.finished)
-        )
-    elif _finished(run) or (not going and run.training.at_last_print):
-        status, going = "finished", False
-    settled = run.failure is None or run.failure.confirmed or not going
-    eta_s = seconds_left(run, beats) if status == "running" else None
-    return replace(run, status=status, alive=going, settled=settled, eta_s=eta_s)
+        return "failed"
+    if _says_finished(run) or (not alive and _ended_well(run, presence)):
+        return "finished"
+    if not alive:
+        return "stopped"
+    return "stalled" if stalled else "running"
 
 
-def _finished(run: Run) -> bool:
+def _says_finished(run: Run) -> bool:
     if run.bisect:
         return run.bisect.finished
     return run.bench.finished if run.kind == "benchmark" else run.training.finished
 
 
-def _patience(run: Run, views: Sequence[View], beats: Sequence[Beat]) -> float:
-    """How long a silence is in step with the run's own rhythm."""
-    if run.kind != "training":
-        return QUIET_WITHOUT_RHYTHM_S
-    gaps = [later.time - earlier.time for earlier, later in zip(beats, beats[1:], strict=False)]
-    rhythm = median(gaps) if len(gaps) >= 3 else None
-    trail = run.training.trail
-    if rhythm is None and run.training.print_seconds and trail is not None:
-        prints_in_buffer = _STDOUT_BUFFER * len(trail) / max(1, *(view.facts.size for view in views))
-        rhythm = run.training.print_seconds * max(1, prints_in_buffer / 5)
-    return (
-        QUIET_WITHOUT_RHYTHM_S
-        if rhythm is None
-        else max(_QUIET_AT_LEAST_S, _QUIET_BEATS * rhythm, 2 * max(gaps, default=0))
-    )
+def _ended_well(run: Run, presence: Presence) -> bool:
+    """A batch script can exit with 0 after its job was killed, so Slurm is not believed over a count of steps."""
+    completed = presence.job is not None and presence.job.state == "COMPLETED"
+    return run.training.at_last_print or (completed and (not run.total_steps or (run.step or 0) >= run.total_steps))
+
+
+def _has_stalled(run: Run, presence: Presence, rhythm: Rhythm, before: Run | None) -> bool:
+    if run.bisect or run.loading is not None:  # a bisect is silent for a whole trial
+        return False
+    if presence.process and presence.process.state == "suspended":
+        return rhythm.silent_s > max(SUSPENDED_S, min(IDLE_S, _SUSPENDED_GAPS * (rhythm.usual_s or 0)))
+    if presence.job and presence.job.state in ("SUSPENDED", "STOPPED"):
+        return rhythm.silent_s > SUSPENDED_S
+    if run.kind == "benchmark":  # one test may take hours, but not of doing nothing
+        return run.producer == LLAMA_BENCH and presence.idle and rhythm.silent_s > WITHOUT_RHYTHM_S
+    # Only a step ends a stall: a hung process may well use some CPU now and then.
+    still = before is not None and before.status == "stalled" and before.step == run.step
+    return rhythm.silent_s > rhythm.patience(replace(presence, idle=True) if still else presence)
+
+
+def _is_lasting(rhythm: Rhythm) -> bool:
+    """Say whether the silence after an error has outlasted the rhythm."""
+    return rhythm.silent_s > rhythm.lifetime_s
+
+
+def _trains_on(run: Run) -> bool:
+    return run.failure is not None and run.failure.cause == "non-finite" and not run.training.finished

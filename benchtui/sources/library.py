@@ -12,149 +12,193 @@ from benchtui.parsers.options import ReadOptions
 from benchtui.sources.mounts import LOCAL, Mounts
 from benchtui.sources.pipe import Pipe
 from benchtui.sources.scope import STDIN, Scope
+from benchtui.sources.shelf import HUNG_S, Shelf, in_background
 from benchtui.sources.view import View
 from benchtui.sources.volume import Volume
 from benchtui.sources.waker import Waker
 
 TURN_S = 0.5
 """The stat loop's period."""
-HUNG_S = 15.0
 PIPE_NAME = "stdin"
+SLOW_ROOT_S = 2.0
+"""After this, start-up goes on without a path whose mount has not answered."""
+NO_ANSWER = "the file system does not answer"
 _SHORTEST_REST_S = 0.01  # so that a fast writer's lines are read in batches
 
 
 class Library:
     def __init__(self, scope: Scope, options: ReadOptions, keep_text: bool = False) -> None:
+        self.mounts = Mounts()
+        self.pipes: list[Pipe] = []
+        self.real_paths: dict[str, str] = {}
+        """Of the sources that a process knows by another name: through a link, or as a pipe."""
+        self.roots = tuple(PIPE_NAME if path == STDIN else os.path.abspath(path) for path in dict.fromkeys(scope.paths))
         self._new_volume = partial(Volume, scope, options, keep_text, self.add_folder)
-        self._mounts = Mounts()
-        self._volumes: dict[str, Volume] = {}
-        self._wakes: dict[str, threading.Event] = {}
-        self._last_seen: dict[str, float] = {}
+        self._shelves: dict[str, Shelf] = {}
         self._threads: list[threading.Thread] = []
+        self._slow_roots: dict[str, threading.Thread] = {}
+        self._root_problems: dict[str, str] = {}
         self._lock = threading.Lock()
         self._on_change: Callable[[], None] | None = None
         self._closed = False
         self._waker = Waker(self._hint)
-        self.pipes: list[Pipe] = []
-        kinds = {path: _kind_of(path) for path in scope.paths}
-        self.roots = tuple(PIPE_NAME if path == STDIN else os.path.abspath(path) for path in kinds)
-        for root, (path, kind) in zip(self.roots, kinds.items(), strict=True):
-            if kind == "folder":
-                self.add_folder(root, root)
-            elif kind == "file":
-                self.add_file(root)
-            else:
-                self._add_pipe(root, path)
+        self._add_roots(dict(zip(dict.fromkeys(scope.paths), self.roots, strict=True)))
+
+    def _add_roots(self, roots: dict[str, str]) -> None:
+        kinds = {path: _kind_of(path) for path, root in roots.items() if self.mounts.volume_of(root) == LOCAL}
+        remote = {path: root for path, root in roots.items() if path not in kinds}
+        if remote:
+            self._slow_roots = {
+                root: in_background(partial(self._add_remote_root, path, root)) for path, root in remote.items()
+            }
+            self._await_roots(SLOW_ROOT_S)
+        for root, problem in self._root_problems.copy().items():
+            raise InputError(f"{root}: {problem}")
+        for path, kind in kinds.items():
+            self._add_root(path, roots[path], kind)
+
+    def _add_remote_root(self, path: str, root: str) -> None:
+        try:
+            self._add_root(path, root, _kind_of(path))
+        except InputError as error:
+            self._root_problems[root] = str(error).removeprefix(f"{path}: ")
+
+    def _await_roots(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for thread in self._slow_roots.values():
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _add_root(self, path: str, root: str, kind: str) -> None:
+        if kind == "folder":
+            self.add_folder(root, root)
+        elif kind == "file":
+            self.add_file(root)
+        else:
+            duplicate = os.dup(0) if path == STDIN else None
+            status = os.stat(path) if duplicate is None else os.fstat(duplicate)
+            if stat.S_ISFIFO(status.st_mode):
+                self.real_paths[root] = f"pipe:[{status.st_ino}]"
+            self.pipes.append(Pipe(root, lambda: os.open(path, os.O_RDONLY) if duplicate is None else duplicate))
+            self.add_stream(self.pipes[-1])
+
+    # These may be called from any thread.
 
     def add_folder(self, path: str, root: str, modified: float = 0.0) -> None:
-        name = self._volume_name(path)
-        self._volumes[name].add_folder(path, root, modified)
-        self._wakes[name].set()
+        shelf = self._shelf(path)
+        shelf.volume.add_folder(path, root, modified)
+        shelf.wake.set()
 
-    def add_file(self, path: str, pipe: Pipe | None = None) -> None:
-        name = self._volume_name(path)
-        self._volumes[name].add_file(path, pipe)
-        self._wakes[name].set()
+    def add_file(self, path: str, pipe: Pipe | None = None, root: str = "") -> None:
+        shelf = self._shelf(path)
+        shelf.volume.add_file(path, pipe, root)
+        shelf.wake.set()
 
-    def _add_pipe(self, name: str, path: str) -> None:
-        duplicate = os.dup(0) if path == STDIN else None
-        pipe = Pipe(name, lambda: os.open(path, os.O_RDONLY) if duplicate is None else duplicate)
-        self.pipes.append(pipe)
-        self.add_file(name, pipe)
-        pipe.on_data = partial(self._hint, name)
+    def add_found(self, path: str) -> None:
+        """Add a log that nobody named. Its folder may give it its name, and it is forgotten once deleted."""
+        inside = (root for root in self.roots if path.startswith(f"{root.rstrip('/')}/"))
+        self.add_file(path, root=next(inside, os.path.dirname(os.path.dirname(path))))
+
+    def add_stream(self, pipe: Pipe) -> None:
+        self.add_file(pipe.name, pipe)
+        pipe.on_data = partial(self._hint, pipe.name)
+
+    def has(self, real_path: str) -> bool:
+        known = any(real_path in shelf.views for shelf in self._shelves.values())
+        return known or real_path in self.real_paths.copy().values()
 
     def _hint(self, path: str) -> None:
-        name = self._mounts.volume_of(path)
-        if self._on_change and name in self._volumes:
-            self._volumes[name].hint(path)
-            self._wakes[name].set()
+        shelf = self._shelves.get(self.mounts.volume_of(os.path.dirname(path)))
+        if self._on_change and shelf:
+            shelf.volume.hint(path)
+            shelf.wake.set()
 
-    def _volume_name(self, path: str) -> str:
-        name = self._mounts.volume_of(path)
+    def _shelf(self, path: str) -> Shelf:
+        name = self.mounts.volume_of(path)
         with self._lock:
-            if name not in self._volumes:
-                self._wakes[name] = threading.Event()
-                self._volumes = {**self._volumes, name: self._new_volume()}
+            if name not in self._shelves:
+                cached = self.mounts.caches_attributes(name)
+                shelf = Shelf(self._new_volume(), self.real_paths, remote=name != LOCAL, cached=cached)
+                self._shelves = {**self._shelves, name: shelf}
                 if self._on_change:
-                    self._start_thread(name)
-        return name
+                    self._start_thread(shelf)
+        return self._shelves[name]
 
     @property
     def views(self) -> dict[str, View]:
         found: dict[str, View] = {}
-        for volume in self._volumes.values():
-            found.update(volume.views.copy())
+        for shelf in self._shelves.values():
+            found.update(shelf.views)
         return found
 
     @property
     def problems(self) -> dict[str, str]:
-        found: dict[str, str] = {}
-        for name, volume in self._volumes.items():
-            found.update(volume.problems.copy())
-            if self._is_hung(name):
-                found[name] = "the file system does not answer; its runs are as last seen"
+        found = {root: NO_ANSWER for root, thread in self._slow_roots.items() if thread.is_alive()}
+        found.update(self._root_problems.copy())
+        for name, shelf in self._shelves.items():
+            found.update(shelf.volume.problems.copy())
+            if shelf.is_hung:
+                found[name] = f"{NO_ANSWER}; its runs are as last seen"
         return found
 
     @property
     def busy(self) -> bool:
-        return any(volume.busy and not self._is_hung(name) for name, volume in self._volumes.items())
+        return any(shelf.busy for shelf in self._shelves.values())
 
-    def _is_hung(self, name: str) -> bool:
-        return name != LOCAL and time.monotonic() - self._last_seen.get(name, float("inf")) > HUNG_S
+    def is_out_of_reach(self, path: str) -> bool:
+        """Say whether a file's mount has stopped answering, so that its silence means nothing."""
+        return any(shelf.is_hung and path in shelf.views for shelf in self._shelves.values())
 
-    def read(self, on_progress: Callable[[int], None] | None = None) -> None:
-        """Look at everything, and read it to its end. `on_progress` is told how many bytes wait."""
-        for volume in self._volumes.values():
-            volume.take_turn(everything=True)
+    def read(self, on_progress: Callable[[int], None] | None = None, *, look: bool = True) -> None:
+        """Read everything to its end, after a `look` for changes. `on_progress` is told how many bytes wait."""
+        self._await_roots(HUNG_S if look else 0)
         while True:
-            for volume in self._volumes.values():
-                volume.work(live=False)
+            for shelf in self._shelves.values():
+                shelf.work_or_give_up(turn=look)
+            look = False
             if not self.busy:
                 return
             if on_progress:
-                on_progress(sum(volume.unread_bytes for volume in self._volumes.values()))
+                on_progress(sum(shelf.volume.unread_bytes for shelf in self._shelves.values() if not shelf.is_hung))
 
     def start(self, on_change: Callable[[], None]) -> None:
         with self._lock:
             self._on_change = on_change
-            for name in self._volumes:
-                self._start_thread(name)
+            for shelf in self._shelves.values():
+                self._start_thread(shelf)
 
     def close(self) -> None:
         self._closed = True
-        for wake in list(self._wakes.values()):
-            wake.set()
+        for shelf in self._shelves.values():
+            shelf.wake.set()
         self._waker.close()
         deadline = time.monotonic() + 0.5  # a thread that is stuck on a mount is left behind
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
-        for volume in self._volumes.values():
-            volume.close()
+        for shelf in self._shelves.values():
+            shelf.volume.close()
 
-    def _start_thread(self, name: str) -> None:
-        self._threads.append(threading.Thread(target=self._follow, args=(name,), name="follower", daemon=True))
-        self._threads[-1].start()
+    def _start_thread(self, shelf: Shelf) -> None:
+        self._threads.append(in_background(partial(self._follow, shelf), "follower"))
 
-    def _follow(self, name: str) -> None:
+    def _follow(self, shelf: Shelf) -> None:
         assert self._on_change is not None
-        volume, wake = self._volumes[name], self._wakes[name]
-        next_turn, told = 0.0, None
+        volume, next_turn, told = shelf.volume, 0.0, None
         while not self._closed:
-            wake.clear()
-            now = self._last_seen[name] = time.monotonic()
+            shelf.wake.clear()
+            now = time.monotonic()
             turn = now >= next_turn
             if turn:
                 next_turn = now + TURN_S
-                volume.take_turn()
-            volume.work(live=True)
+            shelf.work(turn=turn, live=True)
             if (state := (volume.version, len(volume.problems), volume.busy)) != told:
                 told = state
                 self._on_change()
-            if name == LOCAL and turn and not volume.folders.busy:
-                self._waker.watch([*map(os.path.dirname, volume.files.hot), *volume.folders.rota.hot])
+            if not shelf.remote and turn and not volume.folders.busy:
+                folders = [*map(os.path.dirname, volume.files.hot), *volume.folders.rota.hot]
+                self._waker.watch(folder for folder in folders if os.path.isabs(folder))
             if not volume.busy:
                 time.sleep(_SHORTEST_REST_S)
-                wake.wait(min(next_turn, volume.next_view_due or next_turn) - time.monotonic())
+                shelf.wake.wait(min(next_turn, volume.next_view_due or next_turn) - time.monotonic())
 
 
 def _kind_of(path: str) -> str:

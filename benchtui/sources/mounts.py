@@ -1,9 +1,14 @@
-"""Which paths lie on a network file system, told without touching them."""
+"""Which file system a path lies on, told without touching any that is on the network."""
 
+import os
 import re
+from functools import lru_cache
 
 LOCAL = ""
-_NETWORK = re.compile(r"nfs\d?|lustre|gpfs|cifs|smb\w*|ceph|beegfs|wekafs|panfs|afs|glusterfs|fuse\..+|9p|virtiofs")
+_NETWORK = re.compile(
+    r"nfs\d?|autofs|lustre|gpfs|cifs|smb\w*|ceph|beegfs|wekafs|panfs|afs|glusterfs|fuse(?:\..+)?|9p|virtiofs"
+)
+_MOST_LINKS = 16
 
 
 class Mounts:
@@ -13,10 +18,38 @@ class Mounts:
                 rows = [line.split() for line in lines]
         except OSError:
             rows = []
-        points = (row[1] for row in rows if len(row) > 2 and _NETWORK.fullmatch(row[2]))
-        unescaped = (re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point) for point in points)
-        self._points = sorted((point.rstrip("/") + "/" for point in unescaped), key=len, reverse=True)
+        self._kinds = {"/": "", **{_unescaped(row[1]): row[2] for row in rows if len(row) > 2}}
+        self._network = {point for point, kind in self._kinds.items() if _NETWORK.fullmatch(kind)}
+        self._place = lru_cache(1 << 14)(self._find_place)
 
     def volume_of(self, path: str) -> str:
-        """Return the network mount that holds an absolute path, or LOCAL."""
-        return next((point for point in self._points if f"{path}/".startswith(point)), LOCAL)
+        """Return the network mount that holds a path, or LOCAL."""
+        point = self.point_of(path) if self._network and os.path.isabs(path) else LOCAL
+        return point if point in self._network else LOCAL
+
+    def point_of(self, path: str) -> str:
+        return self._place(os.path.normpath(path))[1]
+
+    def caches_attributes(self, volume: str) -> bool:
+        """Say whether a stat there may be a minute out of date."""
+        return self._kinds.get(volume, "").startswith(("nfs", "autofs"))
+
+    def _find_place(self, path: str, links: int = 0) -> tuple[str, str]:
+        """Return a path and its mount, following links such as ~/scratch as far as the first network mount."""
+        parent, name = os.path.split(path)
+        if not name:
+            return "/", "/"
+        folder, point = self._place(parent, links)
+        path = os.path.join(folder, name)
+        if path in self._kinds:
+            return path, path
+        if point in self._network or links >= _MOST_LINKS:
+            return path, point
+        try:
+            return self._place(os.path.normpath(os.path.join(folder, os.readlink(path))), links + 1)
+        except OSError:
+            return path, point
+
+
+def _unescaped(point: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point)

@@ -1,0 +1,128 @@
+"""The machine's GPUs, and what holds each."""
+
+import pwd
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from benchtui.box.amd import Amd
+from benchtui.box.model import GIB, Client, Gpu, Holder
+from benchtui.box.nvidia import Nvidia
+from benchtui.box.probes import Crew, Probe
+from benchtui.box.processes import Table
+from benchtui.box.procfs import ProcFs
+from benchtui.box.steady import steady
+from benchtui.parsers.text import clean
+from benchtui.runs.model import Run
+
+PERIOD_S = 2.0
+HUNG_S = 10.0
+BUSY_PERCENT = 5
+IDLE_S = 600.0
+"""A run that has held memory on an idle GPU for this long, and printed nothing, is pointed out."""
+LINGERING_S = 60.0
+"""A run may take this long to save and exit."""
+_WITHOUT_GPUS_PERIOD_S = 60.0
+_WORTH_MENTIONING = GIB // 2
+_MEMORY_STEP = GIB // 8
+
+
+class Gpus:
+    def __init__(self, crew: Crew, procfs: ProcFs, table: Callable[[], Table]) -> None:
+        self.readings: tuple[Gpu, ...] = ()
+        self._table = table
+        self._nvidia, self._amd = Nvidia(), Amd(procfs)
+        self._probe = Probe(crew, self._read, PERIOD_S, keep_s=HUNG_S)
+        self._absent_until = 0.0
+        self._busy_at: dict[int, float] = {}
+
+    def look(self) -> None:
+        now = time.monotonic()
+        if now < self._absent_until:
+            return
+        readings = self._probe.ask()
+        if readings == ():
+            self._absent_until = now + _WITHOUT_GPUS_PERIOD_S
+        # While the driver hangs, the GPUs stay and their readings go.
+        self.readings = tuple(Gpu(gpu.index, gpu.name) for gpu in self.readings) if readings is None else readings
+        for gpu in self.readings:
+            if gpu.load_percent is None or gpu.load_percent >= BUSY_PERCENT or not gpu.clients:
+                self._busy_at.pop(gpu.index, None)
+            else:
+                self._busy_at.setdefault(gpu.index, now)
+
+    def _read(self) -> tuple[Gpu, ...]:
+        gpus = self._nvidia.read()
+        gpus += self._amd.read(self._table().procs.values(), len(gpus))
+        shown = {gpu.index: gpu for gpu in self.readings}
+        if gpus:
+            self._absent_until = 0.0
+        return tuple(_steadied(shown.get(gpu.index, gpu), gpu) for gpu in gpus)
+
+    @property
+    def computing_pids(self) -> set[int]:
+        return {client.pid for gpu in self.readings for client in gpu.clients if client.computes}
+
+    def used_by(self, pids: set[int]) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in self.readings if any(client.pid in pids for client in gpu.clients))
+
+    def with_holders(self, runs: Mapping[int, Run], now: float) -> tuple[Gpu, ...]:
+        """`runs` are by the pids of their processes."""
+        return tuple(replace(gpu, holders=self._holders(gpu, runs, now)) for gpu in self.readings)
+
+    def _holders(self, gpu: Gpu, runs: Mapping[int, Run], now: float) -> tuple[Holder, ...]:
+        idle = time.monotonic() - self._busy_at.get(gpu.index, float("inf")) > IDLE_S
+        groups: dict[Holder, list[Client]] = {}
+        for client in gpu.clients:
+            run = runs.get(client.pid)
+            if run:
+                groups.setdefault(_run_holder(run, idle, now), []).append(client)
+            elif client.computes or (client.memory_bytes or 0) >= _WORTH_MENTIONING:  # the desktop is no news
+                groups.setdefault(self._stranger(client.pid), []).append(client)
+        holders = (_with_memory(holder, clients) for holder, clients in groups.items())
+        return tuple(sorted(holders, key=lambda holder: (-(holder.memory_bytes or 0), holder.name)))
+
+    def _stranger(self, pid: int) -> Holder:
+        proc = self._table().procs.get(pid)
+        if proc is None:
+            return Holder("unknown", "unknown")
+        owner = "" if proc.is_mine or proc.owner is None else f" ({_user_name(proc.owner)})"
+        return Holder("process", clean(proc.name + owner))
+
+
+def _run_holder(run: Run, idle: bool, now: float) -> Holder:
+    quiet_s = now - run.updated
+    if run.status == "stalled" or (run.status == "failed" and run.settled):
+        return Holder("run", run.name, waste=run.status)
+    if run.status == "finished" and quiet_s > LINGERING_S and idle:
+        return Holder("run", run.name, waste="finished")
+    return Holder("run", run.name, waste="idle" if idle and quiet_s > IDLE_S else None)
+
+
+def _with_memory(holder: Holder, clients: Sequence[Client]) -> Holder:
+    known = [client.memory_bytes for client in clients if client.memory_bytes is not None]
+    return holder._replace(memory_bytes=sum(known) if known else None)
+
+
+def _steadied(shown: Gpu, new: Gpu) -> Gpu:
+    held = {client.pid: client.memory_bytes for client in shown.clients}
+    return replace(
+        new,
+        load_percent=steady(shown.load_percent, new.load_percent, 3),
+        memory_used=steady(shown.memory_used, new.memory_used, _MEMORY_STEP),
+        temperature_c=steady(shown.temperature_c, new.temperature_c, 2),
+        power_w=steady(shown.power_w, new.power_w, 5, 0.08),
+        clients=tuple(
+            client._replace(memory_bytes=steady(held.get(client.pid), client.memory_bytes, _MEMORY_STEP))
+            for client in sorted(new.clients)
+        ),
+    )
+
+
+@cache
+def _user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return f"uid {uid}"

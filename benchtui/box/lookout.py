@@ -1,0 +1,205 @@
+"""All that the machine says, gathered for the monitor. No call here waits long, whatever hangs."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from benchtui.box.discovery import Discovery
+from benchtui.box.gpus import Gpus
+from benchtui.box.index import Index
+from benchtui.box.jobs import VERDICTS, Jobs
+from benchtui.box.model import Gpu
+from benchtui.box.panes import Panes
+from benchtui.box.presence import Presence
+from benchtui.box.probes import TIMEOUT_S, Crew, Probe
+from benchtui.box.processes import Proc, Table
+from benchtui.box.procfs import ProcFs
+from benchtui.box.quiet import Disks, Endings
+from benchtui.box.rhythm import UNSEEN_S
+from benchtui.box.rows import job_row, unlogged_row
+from benchtui.box.scanner import Scanner
+from benchtui.box.ties import Ties, stream_pairs
+from benchtui.box.writers import Watch
+from benchtui.parsers.options import ReadOptions
+from benchtui.runs.catalogue import Entry
+from benchtui.runs.model import Notice, Run
+from benchtui.sources.library import Library
+from benchtui.sources.scope import Scope
+
+SCAN_PERIOD_S = 0.75
+_HUNG_SCAN_S = 15.0
+_QUICK_WAIT_S = 0.1
+_THOROUGH_PERIOD_S = 10.0
+_TIES_PERIOD_S = 2.0
+_FOLDERS_FIRST_S = 2.0
+"""A log in a folder that is being searched should be found there, and have its name from that."""
+_NO_PROCESSES = Table({})
+
+
+class Lookout:
+    def __init__(self, library: Library, scope: Scope, options: ReadOptions) -> None:
+        self.crew = Crew()
+        self.index = Index()
+        self.ties = Ties()
+        self.disks = Disks(self.crew, library.mounts)
+        self._library, self._scope = library, scope
+        self._procfs = ProcFs()
+        self._scanner = Scanner(self._procfs)
+        self._scan = Probe(self.crew, self._scanner.scan, SCAN_PERIOD_S, keep_s=_HUNG_SCAN_S)
+        self._table: Table | None = None
+        self._gpus = Gpus(self.crew, self._procfs, lambda: self._table or _NO_PROCESSES)
+        self._jobs = Jobs(self.crew, library, scope)
+        self._discovery = Discovery(self.crew, self._procfs, library, scope, options)
+        self._panes = Panes(self.crew, self._procfs, library, options)
+        self._endings = Endings(self.crew)
+        self._watches: dict[str, Watch] = {}  # by a path of the run, since its key changes when files join
+        self._unlogged: dict[str, Watch] = {}
+        self._sought: set[str] = set()
+        self._first_seen: dict[str, float] = {}
+        self._began: float | None = None
+        self._last_thorough = time.monotonic()
+        self._next_tying = 0.0
+        self._once = False  # it is read on request, and not followed
+        self._has_searched = False
+        self._questions_answered: int | None = None
+
+    def close(self) -> None:
+        self._panes.close()
+
+    def rescan(self) -> None:
+        """Look at every process now, while nothing else competes for the interpreter."""
+        self._scanner.thorough = True
+        self._table = self._scan.ask_now(TIMEOUT_S)
+        self._gpus.look()
+        self._jobs.look(at_once=True)
+        self._once = True
+
+    def look(self, at_once: bool = False) -> None:
+        """Take in the latest answers, and send out the probes that are due."""
+        self._began = self._began or time.monotonic()
+        self._questions_answered = None if self.crew.awaits_first_answers else self.crew.questions
+        self._table = self._scan.ask()
+        self._gpus.look()
+        self._jobs.look(at_once)
+        self._has_searched |= not self._library.busy or time.monotonic() > self._began + _FOLDERS_FIRST_S
+        if self._scope.discover and self._table and self._has_searched:
+            self._discovery.look(self._table, self._gpus.computing_pids, at_once)
+            self._panes.look(self._table, self._gpus.computing_pids, at_once)
+
+    @property
+    def is_starting(self) -> bool:
+        """Say whether the last look left a first answer to come."""
+        return self._questions_answered != self.crew.questions or not self._has_searched
+
+    def has_doubts(self, key: str) -> bool:
+        """Say whether an answer may yet change a run that seems to have stopped."""
+        return key in self._endings.awaited
+
+    def learn(self, renewed: set[str], entries: Mapping[str, Entry], now: float) -> None:
+        """Note which runs there are. A new one's writer is sought at once, since it may not last."""
+        self.index.renew(renewed, entries, self._library.real_paths)
+        self._jobs.match(self.index)
+        fresh = {key for key in renewed - self._sought if key in entries and now - entries[key].run.updated < UNSEEN_S}
+        self._sought |= fresh
+        if self._table and not all(map(self._writers, fresh)):
+            if time.monotonic() > self._last_thorough + _THOROUGH_PERIOD_S:
+                self._scanner.thorough, self._last_thorough = True, time.monotonic()
+            self._table = self._scan.ask_now(_QUICK_WAIT_S)
+
+    def verdicts(self, entries: Mapping[str, Entry]) -> dict[str, str]:
+        jobs = {key: self._jobs.job_of(key, entries[key].run.updated) for key in self._jobs.by_run if key in entries}
+        return {key: VERDICTS[job.state] for key, job in jobs.items() if job and job.state in VERDICTS}
+
+    @property
+    def attended(self) -> set[str]:
+        """The keys of the runs that have a writer or a job."""
+        targets = (*(self._table.writers if self._table else ()), *self._panes.followed, *self._discovery.authors)
+        return {self.index.keys[target] for target in targets if target in self.index.keys} | self._jobs.by_run.keys()
+
+    def presence(self, key: str, entry: Entry, now: float) -> Presence:
+        run, views = entry.run, entry.attempts[-1]
+        writers, watch = self._writers(key), self._watch_of(run)
+        presence = Presence()
+        if self._table and (writers or watch):
+            watch = self._watches[views[0].path] = watch or self._new_watch()
+            presence = watch.presence(self._table, writers, run.updated)
+        job = self._jobs.job_of(key, run.updated)
+        has_writer = presence.writer == "alive" or job is not None
+        in_doubt = run.kind == "training" and not (run.training.finished or run.failure) and presence.writer != "gone"
+        ending = self._endings.of(key, views if in_doubt else (), has_writer, now)
+        return replace(presence, job=job, ending=ending) if job or ending else presence
+
+    def _writers(self, key: str) -> list[Proc]:
+        table = self._table or _NO_PROCESSES
+        found: list[Proc] = []
+        for target in self.index.targets(key):
+            found += table.writers.get(target, ())
+            if (pane := self._panes.followed.get(target)) and (job := table.find(pane.job.identity)):
+                found.append(job)
+        authors = (self._discovery.authors.get(target) for target in self.index.targets(key))
+        return found or [proc for author in authors if author and (proc := table.find(author.identity))]
+
+    def _watch_of(self, run: Run) -> Watch | None:
+        return next((self._watches[path] for path in run.files if path in self._watches), None)
+
+    def _new_watch(self) -> Watch:
+        return Watch(self.crew, self._procfs, self._scanner, self._gpus)
+
+    def dress(self, run: Run) -> Run:
+        """Give a run its job's name in place of Slurm's default, and a pane's notes."""
+        if run.job and run.name == f"slurm-{run.job.id}":
+            run = replace(run, name=self._jobs.name_of(run.job))
+        pane = next((self._panes.followed[path] for path in run.files if path in self._panes.followed), None)
+        return replace(run, partial=True, notes=(*run.notes, *pane.notes)) if pane else run
+
+    def owners(self, runs: Iterable[Run]) -> dict[int, Run]:
+        """Return the run of each process. One under a sweep's driver belongs to its own trial, the smaller family."""
+        families = [
+            (watch.family, run) for run in runs if (watch := self._unlogged.get(run.key) or self._watch_of(run))
+        ]
+        families.sort(key=lambda each: (-len(each[0]), each[1].updated))
+        return {proc.pid: run for family, run in families for proc in family}
+
+    def watch(self, owners: Mapping[int, Run]) -> None:
+        """Have these processes measured from now on, and tie together the files that they write."""
+        self._scanner.watched = frozenset(owners)
+        if not (owners or self._jobs.by_run) or (time.monotonic() < self._next_tying and not self._once):
+            return
+        self._next_tying, views = time.monotonic() + _TIES_PERIOD_S, self._library.views
+        watches = {path: watch for path, watch in self._watches.items() if watch.family and path in views}
+        self.ties.tie_streams([*stream_pairs(watches.values()), *self._jobs.pairs()], self.index)
+        if consoles := {path: watch for path, watch in watches.items() if views[path].facts.format == "console"}:
+            self.ties.tie_metrics(consoles, views, self.index)
+
+    def rows(self, logged: Mapping[int, Run], now: float) -> list[Run]:
+        """Return the runs that have no log. `logged` are the runs of the processes that have one."""
+        rows = []
+        for job in self._jobs.without_run:
+            files = [path for path in self._jobs.outputs_of(job) if path not in self.index.keys]
+            rows.append(job_row(job, self._jobs.name_of(job), files, self._first_seen.setdefault(job.id, now), now))
+        return rows + (self._unlogged_rows(self._table, logged) if self._scope.discover and self._table else [])
+
+    def _unlogged_rows(self, table: Table, logged: Mapping[int, Run]) -> list[Run]:
+        workers = (table.procs.get(pid) for pid in self._gpus.computing_pids - logged.keys())
+        tops = [table.launcher_of(proc) for proc in workers if proc and proc.is_mine]
+        jobs = {f"process:{top.pid}:{top.born}": top for top in tops}
+        if self.crew.awaits_first_answers or self._library.busy:  # its log may be about to be found
+            jobs = {key: top for key, top in jobs.items() if key in self._unlogged}
+        self._unlogged = {key: self._unlogged.get(key) or self._new_watch() for key in jobs}
+        rows = []
+        for key, watch in self._unlogged.items():
+            presence = watch.presence(table, [jobs[key]], 0)
+            name = f"{watch.program} (pid {jobs[key].pid})"
+            rows.append(unlogged_row(key, name, presence, {proc.pid for proc in watch.family}))
+        return rows
+
+    def gpus(self, owners: Mapping[int, Run], now: float) -> tuple[Gpu, ...]:
+        return self._gpus.with_holders(owners, now)
+
+    @property
+    def notices(self) -> list[Notice]:
+        notices = [Notice(os.uname().nodename, self.crew.fault)] if self.crew.fault else []
+        if self._jobs.is_silent:
+            notices.append(Notice("squeue", "does not answer; jobs are judged by their logs alone"))
+        return notices
