@@ -22,16 +22,14 @@ from benchtui.tui.feed import Feed
 from benchtui.tui.main_screen import MainScreen, ShowsSnapshots
 from benchtui.tui.messages import CompareRuns, Copy, OpenRun, Report
 from benchtui.tui.news import News, pop_ups
+from benchtui.tui.pace import Pace
 from benchtui.tui.runs.verdicts import Judge
 from benchtui.tui.terminal import signals
 from benchtui.tui.themed_app import ThemedApp
 from benchtui.tui.themes import DEFAULT_THEME
 
 TICK_S = 2  # how often ages are looked at
-_CPU_SHARE = 0.08  # the most that goes to showing snapshots, however many runs they hold
-_CPU_SHARE_AT_FIRST = 0.5
-_LONGEST_REST_S = 1.0
-_PRELOAD_AFTER_S = 1.5  # the first screen is up by then, and the first Enter need not wait for an import
+_PRELOAD_AFTER_S = 0.3  # the first runs are drawn by then, and the first Enter need not wait for an import
 _NEWS_KEPT = 500
 _NEWS_SECONDS = 8
 
@@ -80,7 +78,7 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         super().__init__(options.theme, options.ascii)
         self.snapshot = Snapshot(searching=True)
         self._feed, self._store, self._options, self._when_ready = feed, store, options, on_ready
-        self._free_at = 0.0
+        self._pace = Pace()
         self._news: deque[News] = deque(maxlen=_NEWS_KEPT)
 
     def get_default_screen(self) -> MainScreen:
@@ -98,24 +96,26 @@ class BenchtuiApp(ThemedApp, inherit_bindings=False):
         self.on_fed()
         self._show()
         self._when_ready()
-        self.set_timer(_PRELOAD_AFTER_S, lambda: importlib.import_module("benchtui.tui.run.screen"))
 
     def on_fed(self) -> None:
-        if (wait := self._free_at - time.monotonic()) > 0:
+        if (wait := self._pace.free_at - time.monotonic()) > 0:
             self.set_timer(wait, self.on_fed)
             return
         snapshot, news = self._feed.take()
         if snapshot:
-            began, was_settled = time.thread_time(), not self.snapshot.searching
-            self.snapshot = snapshot
-            self._show()
-            share = _CPU_SHARE if was_settled else _CPU_SHARE_AT_FIRST
-            self._free_at = time.monotonic() + min(_LONGEST_REST_S, (time.thread_time() - began) / share)
+            self._take(snapshot)
         if news:
             self._news.extend(news)
             self.bell()
             for item in pop_ups(news):
                 self.notify(item.message, title=item.title, severity=item.severity, timeout=_NEWS_SECONDS)
+
+    def _take(self, snapshot: Snapshot) -> None:
+        began, before, self.snapshot = time.thread_time(), self.snapshot, snapshot
+        self._show()
+        self._pace.shown(time.monotonic(), time.thread_time() - began, at_first=before.searching)
+        if snapshot.runs and not before.runs:
+            self.set_timer(_PRELOAD_AFTER_S, lambda: importlib.import_module("benchtui.tui.run.screen"))
 
     def _in_view(self) -> Screen[Any] | None:
         """Return the top screen, or the one that shows behind a box."""
