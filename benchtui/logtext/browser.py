@@ -1,8 +1,11 @@
 """Moves about a run's logs: from file to file, from error to error, and through filters."""
 
+from bisect import bisect_left
+
 from benchtui import wording
 from benchtui.logtext.landmarks import error_places, next_error, short_names
 from benchtui.logtext.pager import Pager
+from benchtui.logtext.rows import Row
 from benchtui.logtext.sieve import MetricLines, Sieve, speaker_of
 from benchtui.parsers.lines import Place
 from benchtui.parsers.prefixes import Speaker
@@ -25,6 +28,8 @@ class Browser:
         self.message = ""
         self.warning = ""  # stays until a key is pressed
         self._has_seen_failure = False
+        self._offsets_for: tuple[Run, str] | None = None
+        self._offsets: list[int] = []
 
     @property
     def name(self) -> str:
@@ -58,8 +63,9 @@ class Browser:
 
     def _sieve(self) -> Sieve:
         facts = next((facts for facts in self.run.facts if facts.file == self.file), None)
-        errors = (place.offset for place in self.errors if place.file == self.file)
-        return Sieve(self.speaker, MetricLines.of(facts, errors) if facts and self.hides_metrics else None)
+        return Sieve(
+            self.speaker, MetricLines.of(facts, self._error_offsets()) if facts and self.hides_metrics else None
+        )
 
     def go_to(self, place: Place, y: int) -> None:
         if place.file not in self.run.texts:
@@ -101,6 +107,16 @@ class Browser:
             self._open(min(matches, key=len))
         else:
             self.message = f"No file's name holds “{words}”"
+
+    def is_error(self, row: Row) -> bool:
+        offsets = self._error_offsets()
+        return bisect_left(offsets, row.start) < bisect_left(offsets, row.stop)
+
+    def _error_offsets(self) -> list[int]:
+        if self._offsets_for != (self.run, self.file):
+            self._offsets_for = self.run, self.file
+            self._offsets = [place.offset for place in self.errors if place.file == self.file]
+        return self._offsets
 
     def speaker_here(self) -> Speaker | None:
         row = self.pager.current()

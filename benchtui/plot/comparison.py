@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from benchtui.logtext.landmarks import point_place
+from benchtui.parsers.bench.model import Result
 from benchtui.parsers.lines import Place, Value
 from benchtui.parsers.series import higher_is_better
 from benchtui.plot.cursor import index_at, span_of
@@ -136,9 +137,10 @@ class Comparison:
 
     def results(self) -> list[Figures]:
         """Return the benchmark tests, each with its speed in the runs that measured it just once."""
+        named = [list(zip(result_names(run.results), run.results, strict=True)) for run in self.runs]
         rows = []
-        for test in dict.fromkeys(result.test for run in self.runs for result in run.results):
-            found = [[result.mean for result in run.results if result.test == test] for run in self.runs]
+        for test in dict.fromkeys(name for results in named for name, _ in results):
+            found = [[result.mean for name, result in results if name == test] for results in named]
             values = [means[0] if len(means) == 1 else None for means in found]
             if any(value is not None for value in values):
                 rows.append(Figures(test, tuple(values), (None,) * len(values), _winner(values, True)))
@@ -147,6 +149,19 @@ class Comparison:
     @property
     def settings_alike(self) -> int:
         return len({key for run in self.runs for key in run.settings}) - len(self.differences)
+
+
+def result_names(results: Sequence[Result]) -> list[str]:
+    """Return each result's test, with whatever tells it from the run's other results of that test."""
+    traits = [{"model": one.model, "env": one.env, "fa": one.fa, **one.settings} for one in results]
+    seen: dict[tuple[str, str], set[Value]] = {}
+    for result, own in zip(results, traits, strict=True):
+        for key, value in own.items():
+            seen.setdefault((result.test, key), set()).add(value)
+    return [
+        " ".join([result.test, *(f"{key}={value}" for key, value in own.items() if len(seen[result.test, key]) > 1)])
+        for result, own in zip(results, traits, strict=True)
+    ]
 
 
 def change(value: float | None, base: float | None) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchtui.logtext.landmarks import point_place, timeline
 from benchtui.parsers.lines import Place
-from benchtui.parsers.series import Floats, Ints, Series
+from benchtui.parsers.series import Floats, Ints, Series, higher_is_better
 from benchtui.plot.cursor import index_at, span_of
 from benchtui.plot.model import Curve, Mark, MarkKind, Plot, Window
 from benchtui.runs.model import Run
@@ -29,10 +29,13 @@ _MARK_KINDS: Mapping[str, MarkKind] = {
 
 
 def all_series(run: Run) -> Mapping[str, Series]:
-    """Return every metric: loss and throughput first, and constants last. A throughput may be in no log."""
+    """Return every metric: loss and throughput first, scores early, constants last. A throughput may be in no log."""
     known = {**({run.throughput.name: run.throughput} if run.throughput else {}), **run.series}
     first = ["loss", "val_loss", *([run.throughput.name] if run.throughput else [])]
-    rest = sorted((name for name in (*_EARLY, *known) if name in known), key=lambda name: _is_constant(known[name]))
+    rest = sorted(
+        (name for name in (*_EARLY, *known) if name in known),
+        key=lambda name: (_is_constant(known[name]), not (name in _EARLY or higher_is_better(name))),
+    )
     return {name: known[name] for name in dict.fromkeys([*first, *rest]) if name in known}
 
 

@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 from depth.written_runs import SPIKE_STEP, Log, trained
 
+from benchtui.parsers.bench.model import Bench, Result
+from benchtui.parsers.lines import Place
 from benchtui.plot import grid
 from benchtui.plot.board import Board
 from benchtui.plot.comparison import Comparison
 from benchtui.plot.of_runs import RunPlots
 from benchtui.query import Query
+from benchtui.runs.model import Run
 
 
 @pytest.fixture
@@ -145,6 +148,18 @@ def test_means_and_bests_stop_at_the_step_compared(comparison: Comparison) -> No
     values = comparison.runs[0].series["loss"].values[:50]
     assert comparison.figures("loss", 50, measure="mean").values[0] == pytest.approx(values.mean())
     assert comparison.figures("loss", 50, measure="best").values[0] == values.min()
+
+
+def test_benchmark_results_are_matched_by_test_and_by_what_varies() -> None:
+    def measured(*speeds: float) -> Run:
+        results = (Result("tg128", speed, Place("a", 1, 0), model="m", fa=bool(fa)) for fa, speed in enumerate(speeds))
+        return Run("a", "a", (), bench=Bench("llama-bench", tuple(results)))
+
+    rows = Comparison([measured(40, 50), measured(45, 48)]).results()
+    assert [(row.name, row.values, row.best) for row in rows] == [
+        ("tg128 fa=False", (40, 45), 1),
+        ("tg128 fa=True", (50, 48), 0),
+    ]
 
 
 def test_only_settings_that_differ_are_listed_and_values_come_first(comparison: Comparison) -> None:

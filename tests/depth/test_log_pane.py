@@ -100,9 +100,10 @@ async def test_hiding_metrics_going_to_a_line_and_copying(run: Run) -> None:
 async def test_wrapping_and_resizing_keep_the_place(run: Run) -> None:
     async with opened(run, place=run.failure.place, size=(60, 24)) as stage:
         await lands_on(stage, "OutOfMemoryError")
-        assert "1.25 GiB" not in stage.text
+        assert "1.25 GiB" in stage.text  # an error under the cursor is never cut
+        assert "grad_norm" not in stage.text
         await stage.press("w")
-        await stage.sees("1.25 GiB")
+        await stage.sees("grad_norm")
         await stage.pilot.resize_terminal(120, 8)
         await lands_on(stage, "1.25 GiB")
 

@@ -51,10 +51,11 @@ def _files(run: Run) -> Pairs:
         for facts in run.facts
         if run.loading is None
     }
+    if run.files and (folder := run.files[0].removesuffix(names[run.files[0]])):
+        yield "folder", plain(home_relative(folder))
     for number, file in enumerate(run.files[:MOST_FILES]):
         label = "" if number else "files" if len(run.files) > 1 else "file"
-        name = names[file] if number else home_relative(file)
-        yield label, Text.assemble(plain(name), (f"  {sizes.get(file, '')}", "muted"))
+        yield label, Text.assemble(plain(names[file]), (f"  {sizes.get(file, '')}", "muted"))
     if len(run.files) > MOST_FILES:
         yield "", Text(f"and {len(run.files) - MOST_FILES:,} more", "muted")
 

@@ -12,6 +12,7 @@ from benchtui import wording
 from benchtui.logtext.landmarks import point_place, short_names, timeline
 from benchtui.parsers.lines import Place
 from benchtui.parsers.series import Series
+from benchtui.plot.comparison import result_names
 from benchtui.plot.of_runs import all_series
 from benchtui.plot.sparkline import sparkline
 from benchtui.runs.model import Run
@@ -122,13 +123,13 @@ def _metric_row(series: Series, best: int | None, name_width: int) -> list[Text]
 def _results(run: Run, look: Look, width: int) -> Iterator[Entry]:
     rows = [
         [
-            plain(result.test),
+            plain(name),
             Text(f"{result.mean:,.2f}", "strong"),
             Text("" if result.std is None else f"± {result.std:,.2f}", "muted"),
             *(plain(word or "", "muted") for word in (result.model, result.backend)),
             plain(result.warning or "", "warn"),
         ]
-        for result in run.results
+        for name, result in zip(result_names(run.results), run.results, strict=True)
     ]
     if rows:
         head, *lines = aligned(("test", "t/s", "", "model", "back end", ""), rows, left=(0, 2, 3, 4, 5))
@@ -175,7 +176,7 @@ def _attempts(run: Run, look: Look, width: int) -> Iterator[Entry]:
             Text("–".join(f"{step:,}" for step in (attempt.first_step, attempt.last_step) if step is not None)),
             Text(wording.plural(attempt.lost_steps, "step") if attempt.lost_steps else "", "warn"),
             plain(f"✗ {attempt.failure.cause}" if attempt.failure else "", "bad"),
-            plain(", ".join(names.get(file, file) for file in attempt.files), "muted"),
+            plain(", ".join(names.get(file, file) for file in attempt.files if len(names) > 1), "muted"),
         ]
         for number, attempt in enumerate(run.attempts, 1)
     ]

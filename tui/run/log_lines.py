@@ -115,19 +115,25 @@ def left_to_show(row: Row, span: tuple[int, int], layout: Layout, height: int) -
     return layout.left if layout.left <= start and stop <= layout.left + room else max(0, start - layout.room // 3)
 
 
+def _news(browser: Browser, finder: Finder) -> Text:
+    pager = browser.pager
+    if finder.search and finder.search.position is not None:
+        return Text(f"Searching… at {finder.search.position / max(1, pager.file.size):.0%}; esc stops", "accent")
+    if browser.warning or browser.message:
+        return plain(browser.warning, "warn") if browser.warning else plain(browser.message, "accent")
+    if pager.progress is not None:
+        return Text(f"Reading… at {pager.progress:.0%}", "accent")
+    return plain(f"{browser.name}: {pager.file.problem}" if pager.file.problem and browser.name else "", "warn")
+
+
 def status_line(browser: Browser, finder: Finder, width: int) -> Text:
     pager, files = browser.pager, list(browser.run.texts)
     size = max(1, pager.file.size)
-    if finder.search and finder.search.position is not None:
-        left = [Text(f"Searching… at {finder.search.position / size:.0%}; esc stops", "accent")]
-    elif browser.warning or browser.message:
-        left = [plain(browser.warning, "warn") if browser.warning else plain(browser.message, "accent")]
-    elif pager.progress is not None:
-        left = [Text(f"Reading… at {pager.progress:.0%}", "accent")]
-    else:
-        count = f" {files.index(browser.file) + 1} of {len(files)}" if len(files) > 1 else ""
-        left = [Text.assemble(plain(shorten(browser.name, width // 3), "strong"), (count, "muted"))]
-        left += [plain(pager.file.problem, "warn")] if pager.file.problem else []
+    count = f" {files.index(browser.file) + 1} of {len(files)}" if len(files) > 1 else ""
+    name = Text.assemble(plain(shorten(browser.name, width // 2), "strong"), (count, "muted"))
+    news = _news(browser, finder)
+    has_room = name.cell_len + news.cell_len < width - len("─  ·  ─ following ─")
+    left = [name, news] if news and has_room and count else [news or name]
     notes = [
         browser.speaker and f"only {describe(browser.speaker)}",
         browser.hides_metrics and "metrics hidden",

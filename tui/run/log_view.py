@@ -62,7 +62,7 @@ class LogView(Painted, can_focus=True):
         is_numbered = pager.number_lines()
         for _ in range(2):  # the width of the numbers depends on the rows, which when wrapped depend on it
             self._layout = layout = Layout(self._layout.digits, width, self._left, self.wraps)
-            self.page = pager.page(room, lambda row: row_height(row, self._layout))
+            self.page = pager.page(room, lambda row: row_height(row, self._layout_of(row)))
             digits = max([layout.digits, *(len(str(row.line or 0)) for _, row in self.page)])
             self._layout = layout._replace(digits=digits)
             if digits == layout.digits:
@@ -75,25 +75,31 @@ class LogView(Painted, can_focus=True):
         self._mark_matches()
         return [*[*lines, *[Text()] * room][:room], status_line(self.browser, self.finder, width)]
 
+    def _layout_of(self, row: Row) -> Layout:
+        """An error under the cursor is shown in full, since that is what the user came to read."""
+        pager, layout = self.browser.pager, self._layout
+        is_read = not pager.following and row.start <= pager.cursor < row.stop and self.browser.is_error(row)
+        fits = len(row.text) <= layout.room * self.room // 2
+        return layout._replace(wrap=True) if is_read and fits and not layout.left else layout
+
     def _rows(self, look: Look, room: int) -> list[Text | Strip]:
         browser, cursor = self.browser, self.browser.pager.cursor
         first, last = browser.selection()
-        errors = [place.offset for place in browser.errors if place.file == browser.file]
-        errors = [at for at in errors if self.page and self.page[0][1].start <= at < self.page[-1][1].stop]
         kept, self._drawn = self._drawn, {}
         strips: list[Text | Strip] = []
         for y, row in self.page:
             marks = Marks(
                 current=row.start <= cursor < row.stop and not browser.pager.following,
                 selected=browser.anchor is not None and first < row.stop and row.start <= last,
-                error=any(row.start <= offset < row.stop for offset in errors),
+                error=browser.is_error(row),
                 matches=tuple(self.finder.spans.get(row.text, ())),
             )
-            lines = range(max(0, -y), min(row_height(row, self._layout), room - y))
-            key = row, self._layout, marks, lines, look
+            layout = self._layout_of(row)
+            lines = range(max(0, -y), min(row_height(row, layout), room - y))
+            key = row, layout, marks, lines, look
             base = "cursor" if marks.current or marks.selected else ""
             self._drawn[key] = kept.get(key) or [
-                look.strip(line, self._layout.width, base) for line in row_lines(row, self._layout, marks, lines)
+                look.strip(line, layout.width, base) for line in row_lines(row, layout, marks, lines)
             ]
             strips += self._drawn[key]
         return strips
