@@ -78,6 +78,7 @@ def explain_streak(streak: Streak, scene: Scene, ending: Finding | None) -> Fail
         details=(*details, *_work_lost(scene._replace(step=step), streak.place, "non-finite")),
         evidence=tuple(evidence),
         step=streak.step,
+        trains_on=ending is None,
         confirmed=streak.lasting or any(map(confirms, scene.live)),
         title=words.title,
     )

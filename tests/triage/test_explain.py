@@ -78,3 +78,5 @@ def test_a_lasting_nan_is_settled_and_gives_the_last_good_loss():
     failure = failure_of("steps 1-11\n" + "\n".join(f"step {n}/1000 | loss nan | grad_norm nan" for n in (12, 13, 14)))
     assert (failure.headline, failure.confirmed) == ("Training went to NaN at step 12", True)
     assert "the last good loss was 4.000" in failure.details[0]
+    assert failure.trains_on
+    assert not failure_of("step 1 loss nan\nstep 2 loss nan\nstep 3 loss nan\nKilled").trains_on
