@@ -9,7 +9,6 @@ import argparse
 import asyncio
 import gc
 import itertools
-import json
 import random
 import re
 import resource
@@ -65,14 +64,14 @@ def cpu_ms(work: Callable[[], object]) -> float:
 
 
 def time_command(folder: Path, logs: int) -> None:
-    command = [sys.executable, "-m", "benchtui", "bench", str(folder), "--matrix", "--test", "tg128", "--json"]
+    command = [sys.executable, "-m", "benchtui", "bench", str(folder), "--matrix", "--test", "tg128"]
     times = []
-    for _ in range(3):
+    for _ in range(REPEATS):
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         output = subprocess.check_output(command)
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         times.append((wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime))
-        assert len(json.loads(output)["matrices"][0]["cells"]) == logs
+        assert output.count("±".encode()) == logs
     wall, cpu = map(statistics.median, zip(*times, strict=True))
     bare = cpu_ms(lambda: bare_rows(folder)) / 1000
     print(f"{logs:,} logs to a matrix, start-up included: {wall:.2f} s, {cpu:.2f} s of CPU (bare regex: {bare:.2f} s)")

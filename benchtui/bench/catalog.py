@@ -1,14 +1,15 @@
 """The benchmark rows of all runs, kept up to date at the cost of the runs that changed."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 
 from benchtui.bench.fields import Fields, fields_of, subject_fields
 from benchtui.ordering import natural
 from benchtui.parsers.bench.model import LLAMA_BENCH, Instance, Result, Subject
-from benchtui.parsers.lines import Place
+from benchtui.parsers.lines import Place, Value
 from benchtui.runs.model import Run
 
 MEASURED, FAILED, STOPPED = "measured", "failed", "stopped"
@@ -18,25 +19,35 @@ _FOOTED = ("md", "json")  # the formats in which a missing end shows
 _SEARCHED = itemgetter("model", "quant", "env", "backend", "test", "build", "gpu", "tags", "tool", "status", "run")
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Row:
     """A result, or else a gap: a test that failed, is under way, or never ended."""
 
     run_key: str
     number: int  # within its run
-    fields: Fields
+    given: Mapping[str, Value]  # a gap's fields; of a result's, those that its run tells
     place: Place | None
     result: Result | None = None
     state: str = MEASURED  # or failed, running, stalled, stopped
     reason: str = ""  # for a gap
-    text: str = field(init=False)  # where a filter's bare words are sought
-
-    def __post_init__(self) -> None:
-        self.text = " ".join(map(str, filter(None, _SEARCHED(self.fields)))).casefold()
 
     @property
     def key(self) -> tuple[str, int]:
         return self.run_key, self.number
+
+    @cached_property
+    def fields(self) -> Fields:
+        """Worked out on first use, since a matrix needs the rows of one test only."""
+        if self.result is None:
+            return self.given if isinstance(self.given, Fields) else Fields(self.given)
+        fields = fields_of(self.result)
+        fields.update(self.given)
+        return fields
+
+    @cached_property
+    def text(self) -> str:
+        """Where a filter's bare words are sought."""
+        return " ".join(map(str, filter(None, _SEARCHED(self.fields)))).casefold()
 
 
 class Catalog:
@@ -81,21 +92,18 @@ def _tail(path: str) -> tuple[str, ...]:
 
 def _rows_of(run: Run, earlier: Sequence[Row]) -> Iterator[Row]:
     where = {"run": run.name, "folder": os.path.basename(os.path.dirname(run.files[0])) if run.files else None}
+    given = {**where, "status": MEASURED}
     for number, result in enumerate(run.results):
         old = earlier[number] if number < len(earlier) else None
-        if old and old.result is result and old.fields["run"] == run.name:
-            yield old
-            continue
-        fields = fields_of(result)
-        fields.update(where, status=MEASURED)
-        yield Row(run.key, number, fields, result.place, result)
+        is_same = old and old.result is result and old.given == given
+        yield old if old and is_same else Row(run.key, number, given, result.place, result)
     for number, (subject, state, status, reason, place) in enumerate(_gaps(run), len(run.results)):
         fields = subject_fields(subject)
         backend = run.results[-1].backend if run.results and not run.bench.past_failures else run.bench.backend
         tool = LLAMA_BENCH if run.bench.past_failures else run.bench.producer
         fields.update(where, status=status, env=subject.env or backend, tool=tool)
         old = earlier[number] if number < len(earlier) else None
-        is_same = old and (old.fields, old.reason, old.place) == (fields, reason, place)
+        is_same = old and (old.given, old.reason, old.place) == (fields, reason, place)
         yield old if old and is_same else Row(run.key, number, fields, place, None, state, reason)
 
 

@@ -27,7 +27,7 @@ def stand_ins(rows: Sequence[Row], measured: Sequence[Row], test: str | None) ->
     for row in rows:
         if row.result and not row.result.origin:
             by_run[row.run_key].append(row)
-    has_results = set(map(_sweep, {row.fields.key(("tool", "tags")): row for row in rows if row.result}.values()))
+    has_results = set(map(_sweep, {(row.result.producer, row.result.tags): row for row in rows if row.result}.values()))
     tools = {sweep[0] for sweep in sweeps}
     placed = []
     for gap in gaps:
@@ -39,7 +39,7 @@ def stand_ins(rows: Sequence[Row], measured: Sequence[Row], test: str | None) ->
         else:  # its sweep has other tests than this one, or has not shown any
             is_like = sweep[0] in tools and (gap.fields["depth"] or 0) == workload(test or "").depth
             places = [gap.fields] if test is None or (is_like and sweep not in has_results) else []
-        placed += [replace(gap, fields=fields) for fields in places]
+        placed += [replace(gap, given=fields) for fields in places]
     return placed
 
 

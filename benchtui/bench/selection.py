@@ -43,12 +43,14 @@ def _passing(rows: Sequence[Row], term: Term) -> list[Row]:
     if not term.field:
         return [row for row in rows if (word in row.text) != negated]
     values = [row.fields[term.field] for row in rows]
-    order, bound = _ORDERS.get(term.sign), as_number(term.wanted[0])
-    verdicts = {
-        value: order(value, bound) != negated if order and type(value) is float else _holds(term, value)
-        for value in set(values) - {None}
-    }
     pairs = zip(rows, values, strict=True)
+    if (order := _ORDERS.get(term.sign)) and set(map(type, values)) <= {
+        float,
+        type(None),
+    }:  # speeds, which seldom repeat
+        bound = as_number(term.wanted[0])
+        return [row for row, value in pairs if (value is not None and order(value, bound)) != negated]
+    verdicts = {value: _holds(term, value) for value in set(values) - {None}}
     return [row for row, value in pairs if ((word in row.text) != negated if value is None else verdicts[value])]
 
 
@@ -64,7 +66,7 @@ def field_names(rows: Sequence[Row]) -> list[str]:
 
 
 def known_field(name: str, rows: Sequence[Row], flag: str) -> str:
-    names = field_names(rows)
+    names = STANDARD if canonical(name) in STANDARD else field_names(rows)
     if canonical(name) in names:
         return canonical(name)
     near = difflib.get_close_matches(name.lower(), names, 1)

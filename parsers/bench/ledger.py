@@ -110,4 +110,5 @@ class Ledger:
 
 
 def _same_model(result: Result, other: Result) -> bool:
-    return model_identity(result) == model_identity(other) or result.description is None
+    is_equal = (result.description, result.size_gib) == (other.description, other.size_gib)
+    return is_equal or result.description is None or model_identity(result) == model_identity(other)

@@ -13,6 +13,7 @@ _SUFFIXES = re.compile(
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 _GGUF_QUANT = r"(?:I|T)?Q\d(?:_(?:\d|K[A-Z]{0,2}|XXS|XS|XL|NL|BN|[SMLP]|R\d+))+|(?:MX|NV)FP4"
 _QUANT = re.compile(rf"(?<![A-Z\d])(?:{_GGUF_QUANT}|BF16|FP?(?:16|32)|FP8|AWQ|GPTQ|INT[48])(?![A-Z\d])", re.I)
+_PACKED = re.compile(_GGUF_QUANT, re.I)
 _QUANT_SIZE = re.compile(r"(?<=_K) - (S|M|L)(?:mall|edium|arge)")
 _QUANT_WITH_MARKS = re.compile(rf"[-_. ]?(?:UD-)?(?:{_QUANT.pattern})(?: - .*)?", re.I)
 _BACKEND_WORD = re.compile(r"rocm|vulkan|radv|amdvlk|therock|sycl|llama", re.I)
@@ -39,7 +40,7 @@ def names_a_benchmark(subject: Subject) -> bool:
     """Say whether the name alone shows a benchmark. Training sweeps join their settings with `__` too."""
     if not (subject.quant and subject.env):
         return False
-    return bool(re.fullmatch(_GGUF_QUANT, subject.quant) or _BACKEND_WORD.search(subject.env))
+    return bool(_PACKED.fullmatch(subject.quant) or _BACKEND_WORD.search(subject.env))
 
 
 @lru_cache(maxsize=1024)
@@ -55,7 +56,7 @@ def model_name(path: str) -> str:
 def quant_of(name: str) -> str | None:
     """Return the quantization in a file's name or in llama.cpp's description: `Q4_K - Medium` is Q4_K_M."""
     found: list[str] = _QUANT.findall(_QUANT_SIZE.sub(r"_\1", name))
-    packed = [quant for quant in found if re.fullmatch(_GGUF_QUANT, quant, re.I)]
+    packed = [quant for quant in found if _PACKED.fullmatch(quant)]
     return (packed or found)[-1].upper() if found else None
 
 

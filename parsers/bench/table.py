@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from benchtui.parsers.bench.model import LLAMA_BENCH, Result, replace
 from benchtui.parsers.bench.names import model_name, quant_of
-from benchtui.parsers.bench.settings import TABLE_NAMES, finite, setting, switch, whole
+from benchtui.parsers.bench.settings import TABLE_NAMES, setting, switch, whole
 from benchtui.parsers.bench.workloads import respell
 from benchtui.parsers.lines import Place
 
@@ -85,19 +85,21 @@ def _guess_benchy_header(cells: list[str]) -> Header | None:
 
 
 def _result(header: Header, cells: list[str], place: Place, form: str) -> Result | None:
-    row = dict(zip(header, cells, strict=True))
-    test, speed = row.pop("test"), _SPEED.fullmatch(row.pop("t/s"))
+    test_at, speed_at = header.index("test"), header.index("t/s")
+    test, speed = cells[test_at], _SPEED.fullmatch(cells[speed_at])
     mean = _number(speed[1]) if speed else None
     if not speed or mean is None or not _TEST.match(test):
         return None
     std = _number(speed[2]) if speed[2] else None
-    return replace(_configuration(tuple(row.items()), form), test=respell(test), mean=mean, std=std, place=place)
+    shared = cells.copy()
+    shared[test_at] = shared[speed_at] = ""
+    return replace(_configuration(header, tuple(shared), form), test=respell(test), mean=mean, std=std, place=place)
 
 
 @lru_cache(maxsize=256)
-def _configuration(cells: tuple[tuple[str, str], ...], form: str) -> Result:
+def _configuration(header: Header, cells: tuple[str, ...], form: str) -> Result:
     """Read the cells that a row shares with its neighbours: all but the test and its speed."""
-    row = dict(cells)
+    row = {name: cell for name, cell in zip(header, cells, strict=True) if name not in ("test", "t/s")}
     description = row.pop("model", None) or None
     figures = _take_figures(row)
     is_benchy = figures is not None and "backend" not in row
@@ -142,4 +144,7 @@ def _amount(cell: str, kind: str) -> float | None:
 def _number(text: str) -> float | None:
     if "," in text:  # a decimal comma has two digits after it, and a thousands mark three
         text = text.replace(",", "." if text[-3:-2] == "," else "")
-    return finite(text)
+    try:
+        return float(text) if text[-1].isdigit() else None
+    except ValueError:
+        return None
