@@ -42,12 +42,15 @@ async def test_it_follows_the_end_until_scrolled(tmp_path: Path) -> None:
         assert "following" in stage.lines[-2]
 
 
-async def test_a_truncated_log_reloads_and_says_so(tmp_path: Path) -> None:
-    async with opened(said(tmp_path / "a.log", *["old"] * 50)) as stage:
+async def test_a_truncated_log_reloads_and_says_so_even_in_mid_search(tmp_path: Path) -> None:
+    async with opened(said(tmp_path / "a.log", "a" * 90, *["old"] * 50)) as stage:
+        await stage.press("slash", "ctrl+r", *"(a+)+b", "enter")
+        await stage.sees("Searching")
         (tmp_path / "a.log").write_text("new\n")
         await stage.sees("truncated")
         assert stage.lines[1].split() == ["1", "│", "new"]
         assert "old" not in stage.text
+        assert not searchers()
 
 
 async def test_searching_typed_in_one_burst_and_then_stepping(run: Run) -> None:

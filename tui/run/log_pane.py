@@ -51,6 +51,8 @@ class LogPane(Pane):
 
     def show(self, run: Run) -> None:
         if self.browser.show(run):
+            if self.browser.warning:  # the file under a search has been replaced
+                self.view.finder.cancel_moves()
             self.view.repaint()
 
     def go_to(self, place: Place) -> None:
