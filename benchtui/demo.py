@@ -19,11 +19,11 @@ class _Live(NamedTuple):
 
 _SAMPLES = Path(__file__).parent / "sample_logs"
 _LIVE = {
-    "pretrain-1b.log": _Live(0.45, 2.0),
-    "sft-tiny-gpt2.log": _Live(0.3, 0.3),
+    "sft-tiny-gpt2.log": _Live(0.3, 0.24),
     "minimind-pretrain.log": _Live(0.35, 1.5),
     "moe-ablate.log": _Live(0.72, 0.5),  # it runs out of memory while the user watches
     "bench/tiny-1M-Q8_0__mkl_avx512.log": _Live(0.3, 6.0),
+    "pretrain-1b.log": _Live(0.45, 2.0),  # written last, so it is the first row
 }
 _SECONDS_BETWEEN_ENDED_RUNS = 1500
 _TICK_S = 0.1

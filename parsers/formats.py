@@ -7,6 +7,7 @@ from typing import Protocol
 from benchtui.parsers import bisect
 from benchtui.parsers.bench import documents
 from benchtui.parsers.bench.scanner import BenchScanner
+from benchtui.parsers.console.audience import FLOOD_LINES, Seat
 from benchtui.parsers.console.reader import ConsoleReader
 from benchtui.parsers.console.shapes import Lexicon
 from benchtui.parsers.facts import Facts
@@ -58,22 +59,26 @@ def choose_reader(head: bytes, file: str, options: ReadOptions) -> FormatReader:
 class LogReader:
     """A console log, or JSON lines."""
 
-    def __init__(self, file: str, options: ReadOptions, offset: int = 0, line: int = 1) -> None:
+    def __init__(self, file: str, options: ReadOptions, offset: int = 0) -> None:
         self._file = file
         self._options = options
-        self._console = ConsoleReader(options.lexicon, options.listeners(file), offset, line)
+        listeners = enumerate(options.listeners(file))
+        seats = [Seat(listener, place, may_skim=isinstance(listener, ErrorScanner)) for place, listener in listeners]
+        self._console = ConsoleReader(options.lexicon, seats, offset)
 
     def feed(self, data: bytes) -> None:
         self._console.feed(data)
 
     def facts(self) -> Facts:
         console = self._console.ended()
-        events, errors, bench, search = console.listeners
+        events, errors, bench, search = (seat.listener for seat in console.seats)
         assert isinstance(events, EventScanner) and isinstance(errors, ErrorScanner)
         assert isinstance(bench, BenchScanner) and isinstance(search, bisect.BisectScanner)
         tables = console.recorder.tables
         training = derive(self._file, tables, console.settings, events, self._options.dialects)
+        skimmed = any(seat.skimmed for seat in console.seats)
         limits = {
+            f"over {FLOOD_LINES:,} error lines; not all of their repeats were counted": skimmed,
             f"line {console.long_line} is over {MAX_LINE_BYTES >> 20} MiB; only its start was read": console.long_line,
             f"over {MOST_LAYOUTS * 3 // 4:,} kinds of metric line; later kinds were not read": tables.overflowed,
             f"over {MOST_SERIES:,} series; the rest are not shown": len(training.series) >= MOST_SERIES,

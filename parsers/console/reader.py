@@ -1,16 +1,14 @@
 """Reads a stream of text, in pieces of any size."""
 
 import copy
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
+from benchtui.parsers.console.audience import Seat
 from benchtui.parsers.console.block import SEPARATORS, Block
 from benchtui.parsers.console.records import Recorder
 from benchtui.parsers.console.shapes import Lexicon, Shape
-from benchtui.parsers.lines import Listener, Value
+from benchtui.parsers.lines import Value
 from benchtui.parsers.text import MAX_LINE_BYTES, decode
 from benchtui.parsers.training.analysis import LONGEST_RECORD
 from benchtui.parsers.training.layout import Role
@@ -23,17 +21,16 @@ BLOCK_BYTES = 1 << 18
 class ConsoleReader:
     """Fills tables with the records, feeds the listeners their lines, and keeps the set-up."""
 
-    def __init__(self, lexicon: Lexicon, listeners: Sequence[Listener] = (), offset: int = 0, line: int = 1) -> None:
+    def __init__(self, lexicon: Lexicon, seats: Sequence[Seat] = (), offset: int = 0) -> None:
         self._lexicon = lexicon
-        self.listeners = list(listeners)
+        self.seats = seats
         self.recorder = Recorder(lexicon)
         self.settings: dict[str, Value] = {}
         self.size = offset
-        self.line = line
+        self.line = 1
         self.long_line: int | None = None  # the first that was cut
         self._tail = b""
         self._tail_offset = offset
-        self._following = [False] * len(listeners)
         self._in_setup = offset == 0
 
     def feed(self, data: bytes) -> None:
@@ -47,12 +44,9 @@ class ConsoleReader:
         block = Block(self._tail + b"\r", self._tail_offset, self.line)
         shapes = self._lexicon.shapes_of(block)
         twin = copy.copy(self)
-        twin._following = list(self._following)
-        twin.listeners = [
-            listener.fork() if following or shapes[0].listeners >> place & 1 else listener
-            for place, (listener, following) in enumerate(zip(self.listeners, self._following, strict=True))
-        ]
-        twin._tell_listeners(block, shapes)
+        twin.seats = [seat.fork_for(shapes[0]) for seat in self.seats]
+        for seat in twin.seats:
+            seat.tell(block, shapes)
         if shapes[0].templates and self.recorder.looks_whole(block, shapes[0]):
             twin.recorder = self.recorder.fork()
             twin.recorder.record(block, shapes)
@@ -85,7 +79,8 @@ class ConsoleReader:
         if self._in_setup:
             self._read_setup(block, shapes)
         self.recorder.record(block, shapes)
-        self._tell_listeners(block, shapes)
+        for seat in self.seats:
+            seat.tell(block, shapes)
 
     def _read_setup(self, block: Block, shapes: list[Shape]) -> None:
         starts_training = [_starts_training(shape) for shape in shapes]
@@ -95,26 +90,6 @@ class ConsoleReader:
                 return
             if not shapes[number].blank and not shapes[number].bare_bar:
                 self.settings.update(_settings_in(block.segment(segment)[:LONGEST_RECORD]))
-
-    def _tell_listeners(self, block: Block, shapes: list[Shape]) -> None:
-        bits = [shape.listeners for shape in shapes]
-        for place, listener in enumerate(self.listeners):
-            following = self._following[place]
-            if not following and not any(bit >> place & 1 for bit in bits):
-                continue
-            wanted = np.flatnonzero((np.array(bits) >> place & 1)[block.shape_numbers]).tolist()
-            segment = 0
-            while segment < len(block.starts):
-                if not following:
-                    upcoming = bisect_left(wanted, segment)
-                    if upcoming == len(wanted):
-                        break
-                    segment = wanted[upcoming]
-                line = block.line(segment)
-                if line.text and not line.text.isspace():
-                    following = listener.feed(line)
-                segment += 1
-            self._following[place] = following
 
 
 @lru_cache(4096)

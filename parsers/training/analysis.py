@@ -34,6 +34,9 @@ KEYWORDS = (
 
 LONGEST_RECORD = 32_000
 _MOST_PROSE_WORDS = 8
+_WORDS_A_NUMBER = 6
+_SURE_WORDS = ("loss", "cost", "%|", *names.FOREIGN_KEYWORDS)
+_NUMBER = re.compile(r"\d[\d.]*")
 
 _TAB = re.compile(r"\t(?=([ \t]*[-+]?\d))|\t")  # it parts two fields, unless a value follows
 _NOT_OUTPUT = re.compile(
@@ -84,6 +87,8 @@ _HEADING_WORDS = frozenset(
 
 def analyse(line: str, dialects: Dialects) -> list[Reading]:
     """Return a clean line's records: most often one or none, and two where one is glued to a bar."""
+    if _is_prose(line, dialects):
+        return []
     line = _TAB.sub(lambda tab: " " if tab[1] is not None else BLANK, line[:LONGEST_RECORD])
     drawn = bars.find_bars(line)
     if not drawn:
@@ -92,6 +97,15 @@ def analyse(line: str, dialects: Dialects) -> list[Reading]:
     end = drawn[-1].end
     glued = _read(BLANK * end + line[end:], dialects) if line[end:].strip() else None
     return [reading for reading in (*(_read_bar(line, bar, dialects) for bar in drawn), glued) if reading]
+
+
+def _is_prose(line: str, dialects: Dialects) -> bool:
+    """Turn away sentences, such as a model's output, before the costly work: they never repeat."""
+    numbers = len(_NUMBER.findall(line, 0, LONGEST_RECORD))
+    if numbers and len(line[:LONGEST_RECORD].split()) <= _WORDS_A_NUMBER * (numbers + 1):
+        return False
+    lower = line[:LONGEST_RECORD].lower()
+    return not any(word in lower for word in (*_SURE_WORDS, *dialects.aliases))
 
 
 def _read(line: str, dialects: Dialects) -> Reading | None:

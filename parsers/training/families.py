@@ -3,6 +3,7 @@
 from collections import Counter as Tally
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,13 @@ class Rows:
 
     def rows_of(self, tables: Iterable[Table]) -> Ints:
         """Return the rows that come from some of the tables."""
-        chosen = set(tables)
-        return np.flatnonzero(self.merge([np.full(len(table), table in chosen) for table in self.tables]))
+        return np.sort(np.concatenate([np.empty(0, np.int64), *(self._rows_by_table[table] for table in tables)]))
+
+    @cached_property
+    def _rows_by_table(self) -> dict[Table, Ints]:
+        rows = np.arange(len(self)) if self._order is None else np.argsort(self._order)
+        ends = accumulate(map(len, self.tables))
+        return {table: rows[end - len(table) : end] for table, end in zip(self.tables, ends, strict=True)}
 
 
 class Family(Rows):

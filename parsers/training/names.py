@@ -57,6 +57,7 @@ _TRANSLATIONS = {
     r"总|總": "total",
     r"当前|整体|上的|的|第|个|次(?=\s*$)": "",
 }
+_ANY_FOREIGN = re.compile("|".join(_TRANSLATIONS))
 FOREIGN_KEYWORDS = (
     "损失",
     "損失",
@@ -179,8 +180,9 @@ class Meaning(NamedTuple):
 def words(label: str) -> tuple[str, ...]:
     """Return a label's words, in lower case and in English."""
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", label).lower()
-    for foreign, english in _TRANSLATIONS.items():
-        text = re.sub(foreign, f" {english} ", text)
+    if _ANY_FOREIGN.search(text):
+        for foreign, english in _TRANSLATIONS.items():
+            text = re.sub(foreign, f" {english} ", text)
     return tuple(re.findall(r"[^\W_]+", text))
 
 

@@ -45,7 +45,7 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
         for metric in table.layout.metrics:
             by_name.setdefault(_name(metric, family), {}).setdefault(table, metric)
     frames: dict[tuple[Table, ...], tuple[Rows, Ints | slice, Series]] = {}
-    for name, metrics in by_name.items():
+    for name, metrics in sorted(by_name.items(), key=lambda item: item[0] not in SHARED_NAMES):
         tables = tuple(metrics)
         if tables not in frames:
             frames[tables] = _frame(family, tables, placement, file)
@@ -84,8 +84,8 @@ def _frame(
         None if column is None else column[own] for column in (placement.steps, placement.epochs, placement.inner)
     )
     keep = None if placement.keep is None else placement.keep[own]
-    if steps is None and (ranks := rows.get(Role.RANK)) is not None and (ranks == np.nanmin(ranks)).sum() > 1:
-        keep = ~(ranks > np.nanmin(ranks)) & (True if keep is None else keep)
+    if steps is None and (ranks := rows.get(Role.RANK)) is not None and (ranks == np.fmin.reduce(ranks)).sum() > 1:
+        keep = ~(ranks > np.fmin.reduce(ranks)) & (True if keep is None else keep)
     kept: Ints | slice = slice(None) if keep is None else np.flatnonzero(keep)
     chosen = _one_per_step(*(None if column is None else column[kept] for column in (steps, epochs, inner)))
     if not isinstance(kept, slice):

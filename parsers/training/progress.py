@@ -52,7 +52,7 @@ def restarts_of(placement: Placement, file: str, resumes: Iterable[Event]) -> li
     prints = _prints(known, file)
     ranks = known.rows.get(Role.RANK)
     if ranks is not None and len(prints):
-        prints = prints.take(~(known.kept(ranks) > np.nanmin(ranks)))
+        prints = prints.take(~(known.kept(ranks) > np.fmin.reduce(ranks)))
     back = np.flatnonzero(prints.values[1:] < prints.values[:-1]) + 1
     resumed = np.array([event.place.offset for event in resumes], np.int64)
     announced = np.searchsorted(resumed, prints.offsets[back]) > np.searchsorted(resumed, prints.offsets[back - 1])

@@ -10,8 +10,16 @@ from benchtui.parsers.reader import read_bytes
     "odd",
     [
         b"step 7 \x1b012 loss 1.5",  # an escape that ends within a run of digits
+        b"rank 3 step 9" + b"9" * 400 + b" loss 1e999",
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_the_rest_of_the_log_is_still_read(odd):
     loss = read_bytes(odd + b"\n" + steps(1, 20).encode()).training.series["loss"]
     assert loss.steps.tolist()[:20] == list(range(1, 21))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_rank_on_only_some_lines_raises_no_warning():
+    training = read_bytes(b"[rank0]: loss 2.5\n[rank0]: loss 1.5\nloss 1.25 acc 0.5\nloss 1.0 acc 0.75\n").training
+    assert len(training.series["loss"]) == 4

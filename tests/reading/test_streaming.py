@@ -138,3 +138,12 @@ def test_too_many_kinds_of_line_leave_room_for_the_loss(monkeypatch):
     noise = "".join(f"step 1 acc_{letter} 0.5\n" for letter in "abcdefghijklmnop")
     facts = read_bytes((noise + steps(1, 3)).encode())
     assert len(facts.training.series["loss"]) == 3 and "kinds of metric line" in facts.notes[0]
+
+
+def test_in_a_flood_of_errors_a_new_one_is_still_found(monkeypatch):
+    monkeypatch.setattr("benchtui.parsers.console.audience.FLOOD_LINES", 10)
+    monkeypatch.setattr("benchtui.parsers.console.reader.BLOCK_BYTES", 8000)
+    flood = "ConnectionResetError: [Errno 104] Connection reset by peer\n" * 3000
+    facts = read_bytes((flood + OOM + flood).encode())
+    assert "gpu-oom" in {finding.rule.cause for finding in facts.errors.findings}
+    assert "not all of their repeats" in facts.notes[0]
