@@ -103,7 +103,8 @@ class TableReader:
     def __init__(self, file: str, options: ReadOptions, header: Header) -> None:
         self._file = file
         self._dialects = options.dialects
-        self._console = ConsoleReader(Lexicon(header.analyse, None))
+        errors = ErrorScanner(file, options.rules)  # a script may print its metrics as CSV, and then fail
+        self._console = ConsoleReader(Lexicon(header.analyse, None, [errors]), [Seat(errors, 0, may_skim=True)])
 
     def feed(self, data: bytes) -> None:
         self._console.feed(data)
@@ -111,7 +112,10 @@ class TableReader:
     def facts(self) -> Facts:
         console = self._console.ended()
         training = derive(self._file, console.recorder.tables, {}, EventScanner("", self._dialects), self._dialects)
-        return Facts(self._file, "csv", console.size, console.line - 1, replace(training, producer="csv"))
+        scanner = console.seats[0].listener
+        assert isinstance(scanner, ErrorScanner)
+        training = replace(training, producer="csv")
+        return Facts(self._file, "csv", console.size, console.line - 1, training, errors=scanner.facts())
 
 
 class DocumentReader:

@@ -18,10 +18,11 @@ THROUGHPUT_NAMES = ("tokens_per_s", "tflops", "samples_per_s", "steps_per_s")
 """The series that can stand for a run's throughput, best first."""
 
 _LOWER_IS_BETTER = re.compile(
-    r"loss|err|ppl|perplex|bp[bc]|nll|time|latency|memory|(?<![a-z])(?:r?mse|mae|mape|[wc]er|fid|kl|ce)(?![a-z])", re.I
+    r"loss|(?<![a-z])err|ppl|perplex|bp[bc]|nll|time|latency|memory|(?<![a-z])(?:r?mse|mae|mape|[wc]er|fid|kl|ce)(?![a-z])",
+    re.I,
 )
 _HIGHER_IS_BETTER = re.compile(
-    r"acc|reward|return|score|bleu|rouge|precision|recall|dice|iou|psnr|ssim|auc|per_s|tflops|mfu|throughput"
+    r"acc(?!um|e|o)|reward|return|score|bleu|rouge|precision|recall|dice|iou|psnr|ssim|auc|per_s|tflops|mfu|throughput"
     r"|(?<![a-z])(?:f1|m?ap|top_?\d|r2|em)(?![a-z])",
     re.I,
 )

@@ -66,7 +66,7 @@ def find_header(head: bytes, aliases: Mapping[str, str], titled: bool) -> Header
         labels = [label.strip(" \"'#") for label in line.split(separator)]
         if (
             len(labels) > 1
-            and (titled or separator != "|")
+            and (titled or separator in ",;")
             and not any(re.search(r"(?<![\w@(./-])\d", label) for label in labels)
         ):
             header = Header(labels, separator, aliases)

@@ -28,14 +28,15 @@ KEYWORDS = (
         "accuracy",
     ),
     *("acc:", "acc=", "acc@", "ppl", "perplexity", "bleu", "val", "test", "train", "lr:", "lr=", "entropy"),
-    *names.FOREIGN_KEYWORDS,
+    *names.FOREIGN_LOSSES,
+    *names.FOREIGN_COUNTERS,
 )
 """A line is analysed if it holds one of these, a producer's sign or a named label, or if it is little but numbers."""
 
 LONGEST_RECORD = 32_000
 _MOST_PROSE_WORDS = 8
 _WORDS_A_NUMBER = 6
-_SURE_WORDS = ("loss", "cost", "%|", *names.FOREIGN_KEYWORDS)
+_SURE_WORDS = ("loss", "cost", "%|", *names.FOREIGN_LOSSES)
 _NUMBER = re.compile(r"\d[\d.]*")
 
 _TAB = re.compile(r"\t(?=([ \t]*[-+]?\d))|\t")  # it parts two fields, unless a value follows
@@ -214,7 +215,9 @@ def _record(fields: Fields, masked: Masked, clock: Clock | None, on_bar: bool = 
     layout = Layout(
         "bar" if on_bar and not metrics else "record",
         counter=fields.counter,
-        tag=" ".join(word for word in names.words(heading) if word.isalpha())[:40] if '"' not in heading else "",
+        tag=" ".join(word for word in names.words(heading) if word.isalpha() and word != "eta")[:40]
+        if '"' not in heading
+        else "",
         validation=_is_validation(metrics, fields),
         summary=fields.counter in ("", "pair") and bool(_SUMMARY.search(heading)),
         doubtful=bool(_CONFIGURATION.search(masked.text)),

@@ -16,6 +16,7 @@ from benchtui.parsers.training.layout import Cell, Column, Counter, Layout, Metr
 from benchtui.parsers.training.producers import Dialects
 from benchtui.parsers.training.tables import Table
 
+_CLOCK_LABELS = ("time", "duration", "elapsed", "eta")
 _HEADING_REACH = 3  # lines
 _CONFIRMING_PRINTS = 3
 """A line that may be configuration is believed once its counter has taken this many values."""
@@ -139,6 +140,9 @@ def families_of(tables: Iterable[Table]) -> list[Family]:
 def named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
     """Give rows of bare numbers the labels of a header of their width."""
     headers = {len(table.layout.labels): table for table in tables if table.layout.kind == "header"}
+    # A last column of clock times is not among a row's numbers.
+    timed = {width - 1: table for width, table in headers.items() if table.layout.labels[-1].lower() in _CLOCK_LABELS}
+    headers = timed | headers
     for table in tables:
         header = headers.get(table.layout.cells) if table.layout.kind == "row" else None
         if header is None or table.offsets[-1] < header.offsets[0]:

@@ -58,19 +58,21 @@ _TRANSLATIONS = {
     r"当前|整体|上的|的|第|个|次(?=\s*$)": "",
 }
 _ANY_FOREIGN = re.compile("|".join(_TRANSLATIONS))
-FOREIGN_KEYWORDS = (
-    "损失",
-    "損失",
-    "손실",
-    "отер",
-    "шибка",
-    "perte",
-    "rdida",
-    "perda",
-    "perdita",
-    "verlust",
+# Shapes are lower-cased as ASCII, so these leave out a first letter that may be a capital of another alphabet.
+FOREIGN_LOSSES = ("损失", "損失", "손실", "отер", "шибка", "perte", "rdida", "perda", "perdita", "verlust")
+FOREIGN_COUNTERS = (
     "轮",
     "步",
+    "迭代",
+    "エポック",
+    "ステップ",
+    "에포크",
+    "에폭",
+    "스텝",
+    "поха",
+    "poca",
+    "poque",
+    "schritt",
 )
 
 _COUNTERS: dict[str, Counter] = {

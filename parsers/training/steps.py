@@ -62,6 +62,8 @@ def place_main(family: Family, context: Context) -> Placement:
     # A record that no redraw follows at once, as at a kill, is at the count drawn before it.
     late = bar.rows.lines[bar.keep][after] > family.lines + 1
     steps = counts[np.where(late, (after - 1).clip(min=0), after)]
+    if len(steps) > 2 and steps.min() == steps.max():  # a bar that never moves counts something else
+        return Placement(family, epochs=epochs)
     return Placement(family, steps, epochs, total=bar.total, source="the bar redrawn after it", guide=bar)
 
 
@@ -212,7 +214,8 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
     changes = np.flatnonzero(epochs[1:] > epochs[:-1])
     if len(changes):
         reached = np.maximum.reduceat(counts, np.concatenate(([0], changes + 1)))[:-1]
-        restarts = (counts[changes + 1] <= reached).mean() >= 0.5
+        went_back = counts[changes + 1] <= reached
+        restarts = went_back.any() if counter in _WITHIN_EPOCH else went_back.mean() >= 0.5
     else:
         named = shown.rows.has(Role.EPOCH) or context.has_epoch_headings
         restarts = (

@@ -47,6 +47,7 @@ BY_EPOCH = [
     "Epoch {e} - train/val loss: {l}/1.5",
     "第{e}轮，训练损失：{l}，验证损失：1.5",
     "Época {e}/10, Pérdida: {l}",
+    "Epoca {e}/5\nTrain: 0%| | 0/107 [00:00<?, ?it/s]\nTrain loss: {l}\nVal loss: 1.5",
     "Epoch {e}: TrainLoss={l} | ValLoss=1.5\nsaved best (epoch {e}, loss 0.01)",
 ]
 
@@ -142,6 +143,11 @@ def test_a_table_is_read_by_its_header_whatever_its_marks():
     rows = "".join(f"  {at}   {loss}   1.5  {'+' * (at % 2)}  2.5\n" for at, loss in enumerate(LOSSES, 1))
     series = read(f"epoch  train_loss  valid_loss  cp  dur\n{rows}").series
     assert [series[name].values.tolist() for name in ("loss", "val_loss", "dur")] == [LOSSES, [1.5] * 3, [2.5] * 3]
+
+
+def test_a_tables_last_column_may_be_a_clock():
+    rows = "".join(f"{at}    {loss}    1.5    00:02\n" for at, loss in enumerate(LOSSES))
+    assert read(f"epoch  train_loss  valid_loss  time\n{rows}").series["loss"].values.tolist() == LOSSES
 
 
 def test_the_set_up_is_kept_with_its_types():

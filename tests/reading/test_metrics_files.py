@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from folder_of_logs import event_file, points, wandb_file
+from folder_of_logs import OOM, event_file, points, wandb_file
 
 from benchtui.parsers.reader import read_bytes
 
@@ -34,6 +34,11 @@ STATE = {
 def test_csv_is_read_by_its_header_and_an_empty_cell_is_no_point(text):
     series = read_bytes(text.encode(), "metrics.csv").training.series
     assert (points(series["loss"]), points(series["val_loss"])) == ([(9, 2.5), (19, 1.5)], [(9, 2.75)])
+
+
+def test_a_script_that_prints_csv_can_still_fail():
+    facts = read_bytes(f"step,loss\n1,2.5\n2,1.5\n{OOM}".encode(), "run.log")
+    assert (facts.training.step, facts.errors.findings[0].rule.cause) == (2, "gpu-oom")
 
 
 def test_a_data_set_in_csv_has_no_series():

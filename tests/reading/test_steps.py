@@ -89,6 +89,11 @@ def test_evaluation_in_the_training_shape_is_told_by_its_denominator():
     assert points(training.series["loss"]) == [(50, 2.5), (100, 1.5)]
 
 
+def test_a_bars_partial_and_full_frames_are_one_kind_of_line():
+    epoch = "Epoch {}/9\n20/30 [==>.] - ETA: 0s - loss: 0.6\n30/30 [====] - 1s 2ms/step - loss: 0.5\n"
+    assert read(epoch.format(2), epoch.format(3)).series["loss"].steps.tolist() == [50, 60, 80, 90]
+
+
 def test_a_download_in_the_training_shape_is_no_training():
     training = read("9000/9000 ━━━ 5s 5us/step", "Epoch 1/2", "30/30 ━━━ 1s 9ms/step - loss: 0.5")
     assert (points(training.series["loss"]), training.total_steps) == ([(30, 0.5)], 60)
