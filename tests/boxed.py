@@ -115,9 +115,13 @@ class Box:
     def watch(self, *paths: Path) -> "Watching":
         return Watching(self.monitor(*paths))
 
-    def close(self) -> None:
+    def freeze(self) -> None:
+        """Stop looking for new processes."""
         self._closed.set()
         self._mirroring.join()
+
+    def close(self) -> None:
+        self.freeze()
         for child in self._children:
             for pid in list(_descendants(child.pid)) if child.poll() is None else ():
                 with contextlib.suppress(ProcessLookupError):

@@ -1,6 +1,7 @@
 """Finds the logs of the user's running jobs, wherever they are."""
 
 import os
+import time
 from collections.abc import Iterator
 from itertools import islice
 
@@ -14,7 +15,8 @@ from benchtui.sources.library import Library
 from benchtui.sources.scope import Scope
 
 _PERIOD_S = 1.0
-_SLOWEST_S = 30.0
+_SLOWEST_S = (3.0, 300.0)
+"""A file that holds no job yet is looked into again after a tenth of its writer's age, within these."""
 _MOST_FILES = 32
 """Of one process. One that writes more is no training job."""
 _MOST_ENTRIES = 2000
@@ -32,9 +34,10 @@ class _Search:
         self._discovery = discovery
         self.named_folders: list[str] = []
         self._folders: list[str] | None = None  # those of them that are not followed yet
-        self.probe = Probe(discovery.crew, self._look, _PERIOD_S, slowest_s=_SLOWEST_S)
+        self.probe = Probe(discovery.crew, self._look, _PERIOD_S)
 
     def _look(self) -> int:
+        self.probe.slowest_s = min(max((time.time() - self.proc.started) / 10, _SLOWEST_S[0]), _SLOWEST_S[1])
         for path in self.files:
             if self._discovery.holds_a_job(path):
                 self._discovery.add(path)

@@ -4,7 +4,6 @@ import pwd
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 from benchtui.box.amd import Amd
 from benchtui.box.model import GIB, Client, Gpu, Holder
@@ -35,7 +34,8 @@ class Gpus:
         self._nvidia, self._amd = Nvidia(), Amd(procfs)
         self._probe = Probe(crew, self._read, PERIOD_S, keep_s=HUNG_S)
         self._absent_until = 0.0
-        self._busy_at: dict[int, float] = {}
+        self._idle_since: dict[int, float] = {}
+        self._users: dict[int, str] = {}
 
     def look(self) -> None:
         now = time.monotonic()
@@ -48,16 +48,17 @@ class Gpus:
         self.readings = tuple(Gpu(gpu.index, gpu.name) for gpu in self.readings) if readings is None else readings
         for gpu in self.readings:
             if gpu.load_percent is None or gpu.load_percent >= BUSY_PERCENT or not gpu.clients:
-                self._busy_at.pop(gpu.index, None)
+                self._idle_since.pop(gpu.index, None)
             else:
-                self._busy_at.setdefault(gpu.index, now)
+                self._idle_since.setdefault(gpu.index, now)
 
     def _read(self) -> tuple[Gpu, ...]:
         gpus = self._nvidia.read()
         gpus += self._amd.read(self._table().procs.values(), len(gpus))
         shown = {gpu.index: gpu for gpu in self.readings}
-        if gpus:
-            self._absent_until = 0.0
+        procs = (self._table().procs.get(client.pid) for gpu in gpus for client in gpu.clients)
+        for uid in {proc.owner for proc in procs if proc and proc.owner is not None} - self._users.keys():
+            self._users[uid] = _user_name(uid)  # here, since a directory service can hang
         return tuple(_steadied(shown.get(gpu.index, gpu), gpu) for gpu in gpus)
 
     @property
@@ -72,7 +73,7 @@ class Gpus:
         return tuple(replace(gpu, holders=self._holders(gpu, runs, now)) for gpu in self.readings)
 
     def _holders(self, gpu: Gpu, runs: Mapping[int, Run], now: float) -> tuple[Holder, ...]:
-        idle = time.monotonic() - self._busy_at.get(gpu.index, float("inf")) > IDLE_S
+        idle = time.monotonic() - self._idle_since.get(gpu.index, float("inf")) > IDLE_S
         groups: dict[Holder, list[Client]] = {}
         for client in gpu.clients:
             run = runs.get(client.pid)
@@ -87,7 +88,7 @@ class Gpus:
         proc = self._table().procs.get(pid)
         if proc is None:
             return Holder("unknown", "unknown")
-        owner = "" if proc.is_mine or proc.owner is None else f" ({_user_name(proc.owner)})"
+        owner = f" ({self._users[proc.owner]})" if not proc.is_mine and proc.owner in self._users else ""
         return Holder("process", clean(proc.name + owner))
 
 
@@ -120,7 +121,6 @@ def _steadied(shown: Gpu, new: Gpu) -> Gpu:
     )
 
 
-@cache
 def _user_name(uid: int) -> str:
     try:
         return pwd.getpwuid(uid).pw_name

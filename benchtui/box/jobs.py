@@ -1,6 +1,7 @@
 """Matches the user's Slurm jobs to runs, and gives a row to those that have no output yet."""
 
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -125,6 +126,11 @@ class Jobs:
         pairs = {(paths[1], paths[0]) for job in self._jobs.values() if len(paths := self.outputs_of(job)) == 2}
         uses = Counter(errors for errors, _ in pairs)
         return (pair for pair in pairs if uses[pair[0]] == 1)
+
+
+def is_numbered(name: str, job: Job) -> bool:
+    """Say whether a run's name tells no more than its job's number, as slurm-4101 does."""
+    return bool(re.fullmatch(rf"(?:slurm|job|out(?:put)?|log)?[._-]?{re.escape(job.id)}", name))
 
 
 def _is_live(job: Job) -> bool:

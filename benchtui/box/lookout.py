@@ -8,7 +8,7 @@ from dataclasses import replace
 from benchtui.box.discovery import Discovery
 from benchtui.box.gpus import Gpus
 from benchtui.box.index import Index
-from benchtui.box.jobs import VERDICTS, Jobs
+from benchtui.box.jobs import VERDICTS, Jobs, is_numbered
 from benchtui.box.model import Gpu
 from benchtui.box.panes import Panes
 from benchtui.box.presence import Presence
@@ -24,10 +24,12 @@ from benchtui.box.writers import Watch
 from benchtui.parsers.options import ReadOptions
 from benchtui.runs.catalogue import Entry
 from benchtui.runs.model import Notice, Run
+from benchtui.sources.folders import HOT_S
 from benchtui.sources.library import Library
 from benchtui.sources.scope import Scope
 
-SCAN_PERIOD_S = 0.75
+SCAN_PERIOD_S = 1.0
+_LEAVING_PERIOD_S = 0.2
 _HUNG_SCAN_S = 15.0
 _QUICK_WAIT_S = 0.1
 _THOROUGH_PERIOD_S = 10.0
@@ -92,6 +94,12 @@ class Lookout:
         """Say whether the last look left a first answer to come."""
         return self._questions_answered != self.crew.questions or not self._has_searched
 
+    @property
+    def rest_s(self) -> float:
+        """How long until the next look is due."""
+        leaving = any(watch.is_leaving for watch in self._watches.values())
+        return min(self._scan.rest_s, _LEAVING_PERIOD_S) if leaving else self._scan.rest_s
+
     def has_doubts(self, key: str) -> bool:
         """Say whether an answer may yet change a run that seems to have stopped."""
         return key in self._endings.awaited
@@ -100,6 +108,8 @@ class Lookout:
         """Note which runs there are. A new one's writer is sought at once, since it may not last."""
         self.index.renew(renewed, entries, self._library.real_paths)
         self._jobs.match(self.index)
+        self._tie_files(has_new_runs=not renewed <= self._sought)
+        self._sought -= {key for key in renewed if key not in entries}
         fresh = {key for key in renewed - self._sought if key in entries and now - entries[key].run.updated < UNSEEN_S}
         self._sought |= fresh
         if self._table and not all(map(self._writers, fresh)):
@@ -126,6 +136,9 @@ class Lookout:
             presence = watch.presence(self._table, writers, run.updated)
         job = self._jobs.job_of(key, run.updated)
         has_writer = presence.writer == "alive" or job is not None
+        if has_writer and now - run.updated > HOT_S:  # an old file is seldom looked at, unless it has a writer
+            for view in views:
+                self._library.hint(view.path)
         in_doubt = run.kind == "training" and not (run.training.finished or run.failure) and presence.writer != "gone"
         ending = self._endings.of(key, views if in_doubt else (), has_writer, now)
         return replace(presence, job=job, ending=ending) if job or ending else presence
@@ -147,8 +160,8 @@ class Lookout:
         return Watch(self.crew, self._procfs, self._scanner, self._gpus)
 
     def dress(self, run: Run) -> Run:
-        """Give a run its job's name in place of Slurm's default, and a pane's notes."""
-        if run.job and run.name == f"slurm-{run.job.id}":
+        """Give a run its job's name in place of its number, and a pane's notes."""
+        if run.job and is_numbered(run.name, run.job):
             run = replace(run, name=self._jobs.name_of(run.job))
         pane = next((self._panes.followed[path] for path in run.files if path in self._panes.followed), None)
         return replace(run, partial=True, notes=(*run.notes, *pane.notes)) if pane else run
@@ -161,10 +174,13 @@ class Lookout:
         families.sort(key=lambda each: (-len(each[0]), each[1].updated))
         return {proc.pid: run for family, run in families for proc in family}
 
-    def watch(self, owners: Mapping[int, Run]) -> None:
-        """Have these processes measured from now on, and tie together the files that they write."""
-        self._scanner.watched = frozenset(owners)
-        if not (owners or self._jobs.by_run) or (time.monotonic() < self._next_tying and not self._once):
+    def measure(self, pids: Iterable[int]) -> None:
+        self._scanner.watched = frozenset(pids)
+
+    def _tie_files(self, has_new_runs: bool) -> None:
+        """A checkpoint's new file must not show as a run of its own, even for a moment."""
+        due = has_new_runs or self._once or time.monotonic() >= self._next_tying
+        if not due or not (self._scanner.watched or self._jobs.by_run):
             return
         self._next_tying, views = time.monotonic() + _TIES_PERIOD_S, self._library.views
         watches = {path: watch for path, watch in self._watches.items() if watch.family and path in views}
@@ -178,14 +194,15 @@ class Lookout:
         for job in self._jobs.without_run:
             files = [path for path in self._jobs.outputs_of(job) if path not in self.index.keys]
             rows.append(job_row(job, self._jobs.name_of(job), files, self._first_seen.setdefault(job.id, now), now))
-        return rows + (self._unlogged_rows(self._table, logged) if self._scope.discover and self._table else [])
+        return rows + (self._unlogged_rows(self._table, logged, now) if self._scope.discover and self._table else [])
 
-    def _unlogged_rows(self, table: Table, logged: Mapping[int, Run]) -> list[Run]:
+    def _unlogged_rows(self, table: Table, logged: Mapping[int, Run], now: float) -> list[Run]:
         workers = (table.procs.get(pid) for pid in self._gpus.computing_pids - logged.keys())
         tops = [table.launcher_of(proc) for proc in workers if proc and proc.is_mine]
         jobs = {f"process:{top.pid}:{top.born}": top for top in tops}
         if self.crew.awaits_first_answers or self._library.busy:  # its log may be about to be found
-            jobs = {key: top for key, top in jobs.items() if key in self._unlogged}
+            overdue = {key for key in jobs if now > self._first_seen.setdefault(key, now) + TIMEOUT_S}
+            jobs = {key: top for key, top in jobs.items() if key in self._unlogged or key in overdue}
         self._unlogged = {key: self._unlogged.get(key) or self._new_watch() for key in jobs}
         rows = []
         for key, watch in self._unlogged.items():

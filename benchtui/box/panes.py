@@ -75,8 +75,8 @@ class Pane:
         ended = stat is None or stat.born != self.job.born
         if self.done or (ended and not self.pipe) or not self._locate():
             self.close()
-        elif not self._copy(ended) and ended:
-            self.notes += (CLOSED,)
+        elif not self._copy(ended) and (ended or not os.path.exists(self._terminal)):
+            self.notes, ended = (*self.notes, CLOSED), True
         if ended:
             self.close()
         return self._given + len(self._held) * self._is_young, self.done

@@ -81,6 +81,12 @@ class Probe(Generic[T]):
         self._asked: float | None = None
         self._answer: T | None = None
 
+    @property
+    def rest_s(self) -> float:
+        """How long until it is next due. One that is overdue has hung, and there is no hurry."""
+        left = (self._asked or 0.0) + self._period_s - time.monotonic()
+        return self._period_s if left <= 0 and self._crew.is_out(self) else max(0.0, left)
+
     def ask(self, at_once: bool = False) -> T | None:
         """Return the latest answer at once, and ask again if that is due."""
         age = math.inf if self._asked is None else time.monotonic() - self._asked

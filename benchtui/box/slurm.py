@@ -33,6 +33,8 @@ FIELDS = {
 }
 """Each with its width, since squeue would cut it at 20."""
 _NO_TASK = "4294967294"  # what %a stands for outside an array
+_NOTHING = ("", "N/A", "n/a", "(null)")
+_BATCH_STEP = {"n": "0", "t": "0", "s": "batch", "%": "%"}
 _PACKAGED_CONFIGS = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
 _DURATION = re.compile(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
 
@@ -81,30 +83,32 @@ def _job(record: dict[str, str]) -> Job:
 
 
 def _outputs(record: dict[str, str]) -> tuple[str, ...]:
-    task = record["ArrayTaskID"]
-    is_array = task not in ("", "N/A")
-    if record["BatchFlag"] == "0" or (is_array and not task.isdecimal()):
-        return ()  # it prints to a terminal, or stands for many tasks
-    values = {
-        "j": record["JobID"],
-        "J": record["JobID"],
-        "A": record["ArrayJobID"] if is_array else record["JobID"],
-        "a": task if is_array else _NO_TASK,
-        "x": record["Name"],
-        "N": record["BatchHost"].partition(".")[0],
-        "n": "0",
-        "t": "0",
-        "s": "batch",
-        "%": "%",
-    }
+    if record["BatchFlag"] == "0":
+        return ()  # it prints to a terminal
+    in_array = record["ArrayTaskID"] not in _NOTHING
+    output = record["StdOut"]
+    # For an array's task, some versions give the default of a plain job, which is not the file that it writes.
+    if output in _NOTHING or output == os.path.join(record["WorkDir"], f"slurm-{record['JobID']}.out"):
+        output = "slurm-%A_%a.out" if in_array else "slurm-%j.out"
+    errors = output if record["StdErr"] in (*_NOTHING, record["StdOut"]) else record["StdErr"]
+    paths = (os.path.join(record["WorkDir"], _filled(pattern, record)) for pattern in (output, errors))
+    return tuple(dict.fromkeys(os.path.normpath(path) for path in paths if os.path.isabs(path) and path != os.devnull))
+
+
+def _filled(pattern: str, record: dict[str, str]) -> str:
+    """What is not known yet stays a pattern, such as the task of an array that waits."""
+    task, in_array = record["ArrayTaskID"], record["ArrayTaskID"] not in _NOTHING
+    values = {"A": record["ArrayJobID" if in_array else "JobID"], "x": record["Name"], **_BATCH_STEP}
+    if task.isdecimal() or not in_array:
+        values |= {"j": record["JobID"], "J": record["JobID"], "a": task if in_array else _NO_TASK}
+    if record["BatchHost"] not in _NOTHING:
+        values["N"] = record["BatchHost"].partition(".")[0]
 
     def fill(code: re.Match[str]) -> str:
         value = getpass.getuser() if code[2] == "u" else values.get(code[2], code[0])
         return value.zfill(min(10, int(code[1] or 0))) if value.isdecimal() else value
 
-    patterns = [record[name] for name in ("StdOut", "StdErr") if record[name] not in ("", "N/A", "(null)", "/dev/null")]
-    paths = (os.path.join(record["WorkDir"], re.sub(r"%(\d{0,3})(.)", fill, pattern)) for pattern in patterns)
-    return tuple(dict.fromkeys(os.path.normpath(path) for path in paths if os.path.isabs(path)))
+    return re.sub(r"%(\d{0,3})(.)", fill, pattern)
 
 
 def _seconds(text: str) -> float | None:

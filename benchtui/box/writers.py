@@ -19,6 +19,7 @@ from benchtui.parsers.text import clean
 GRACE_S = 0.7
 """Between a writer's exit and the verdict: for its last lines to be read, and for a loop to start its next command."""
 IDLE_AFTER_S = 30.0
+_LEAVING_S = 3.0
 _BUSY_CPU_PERCENT = 5.0
 _COMMAND_PERIOD_S = 1e9  # a command line is read once
 
@@ -43,6 +44,11 @@ class Watch:
     @property
     def started(self) -> float:
         return self.main.started if self.main else 0.0
+
+    @property
+    def is_leaving(self) -> bool:
+        """Say whether its writers have only just gone."""
+        return self._left_at is not None and self._last_change is None and time.monotonic() < self._left_at + _LEAVING_S
 
     def presence(self, table: Table, writers: Sequence[Proc], updated: float) -> Presence:
         if writers:

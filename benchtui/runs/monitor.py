@@ -12,15 +12,16 @@ from benchtui.config import Config
 from benchtui.runs.catalogue import Catalogue
 from benchtui.runs.model import Notice, Run, Snapshot
 from benchtui.runs.status import judge
-from benchtui.sources.library import Library
+from benchtui.sources.library import TURN_S, Library
 from benchtui.sources.pipe import Pipe
 from benchtui.sources.scope import Scope
 
-_JUDGING_PERIOD_S = 1.0
 _SHORTEST_GAP_S = 0.05
 _PUBLISHING_SHARE = 0.2
 """Of the time, at most, goes to making snapshots."""
-_MOST_ROUNDS = 8
+_OVERSLEPT_S = 2.5
+"""We were suspended, and the logs must be read again before their silence is judged."""
+_MOST_ROUNDS = 10
 _DEFAULTS = Config()
 
 
@@ -65,10 +66,10 @@ class Monitor:
     def _settle(self, on_progress: Callable[[int], None] | None) -> Snapshot:
         """One answer leads to another question: a process to its log, and that to its folder of metrics."""
         for round_ in range(_MOST_ROUNDS):
+            before = self._snapshot
             self._lookout.look(at_once=round_ == 0)
             snapshot = self._take_snapshot(searching=False, hurry=False)
-            news = self._lookout.crew.wait() or self._catalogue.ties != self._lookout.ties.by_path
-            if not news and not self._library.busy:
+            if not self._lookout.crew.wait() and not self._library.busy and (snapshot is before or not self._open):
                 break
             self._library.read(on_progress, look=False)
         return snapshot
@@ -92,7 +93,10 @@ class Monitor:
     def _publish(self, on_snapshot: Callable[[Snapshot], None]) -> None:
         told = None
         while True:
-            self._changed.wait(_JUDGING_PERIOD_S)
+            resting_since = time.time()
+            self._changed.wait(self._lookout.rest_s)
+            if time.time() - resting_since > _OVERSLEPT_S:
+                self._closed.wait(2 * TURN_S)
             self._changed.clear()
             if self._closed.is_set():
                 return
@@ -112,7 +116,7 @@ class Monitor:
         live = [self._runs[key] for key in self._open]
         rows = self._steady_rows(lookout.rows(lookout.owners(live), now))
         owners = lookout.owners([*live, *rows.values()])
-        lookout.watch(owners)
+        lookout.measure(owners)
         runs = self._listed(rows, now) if changed or rows != self._rows else self._snapshot.runs
         self._rows = rows
         notices = (*(Notice(*problem) for problem in sorted(self._library.problems.items())), *lookout.notices)
@@ -124,7 +128,7 @@ class Monitor:
         return self._snapshot
 
     def _sort_sources(self, now: float, hurry: bool) -> set[str]:
-        """Return the keys of the runs that changed. Slurm's verdicts are by key, so they may need a second pass."""
+        """Return the keys of the runs that changed. Verdicts and ties follow from the runs, and may change them."""
         views, renewed = self._library.views, set()
         for _ in range(2):
             self._catalogue.ties = self._lookout.ties.by_path
@@ -132,7 +136,7 @@ class Monitor:
             self._lookout.learn(keys, self._catalogue.entries, now)
             renewed |= keys
             before, self._verdicts = self._verdicts, self._lookout.verdicts(self._catalogue.entries)
-            if before == self._verdicts:
+            if before == self._verdicts and self._catalogue.ties == self._lookout.ties.by_path:
                 break
         return renewed
 

@@ -24,7 +24,7 @@ def judge(run: Run, views: Sequence[View], presence: Presence, now: float, befor
     failure = None if status == "queued" else run.failure
     settled = failure is None or failure.confirmed or not alive or stalled or _is_lasting(rhythm)
     if written is None and status != "running" and status != "stalled":
-        alive = alive and failure is not None and (not settled or _trains_on(run))
+        alive = alive and failure is not None and (not settled or failure.trains_on)
     beats = max((view.beats for view in views), key=len, default=())
     run = replace(
         run,
@@ -96,7 +96,3 @@ def _has_stalled(run: Run, presence: Presence, rhythm: Rhythm, before: Run | Non
 def _is_lasting(rhythm: Rhythm) -> bool:
     """Say whether the silence after an error has outlasted the rhythm."""
     return rhythm.silent_s > rhythm.lifetime_s
-
-
-def _trains_on(run: Run) -> bool:
-    return run.failure is not None and run.failure.cause == "non-finite" and not run.training.finished

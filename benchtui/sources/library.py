@@ -41,7 +41,7 @@ class Library:
         self._lock = threading.Lock()
         self._on_change: Callable[[], None] | None = None
         self._closed = False
-        self._waker = Waker(self._hint)
+        self._waker = Waker(self.hint)
         self._add_roots(dict(zip(dict.fromkeys(scope.paths), self.roots, strict=True)))
 
     def _add_roots(self, roots: dict[str, str]) -> None:
@@ -100,13 +100,14 @@ class Library:
 
     def add_stream(self, pipe: Pipe) -> None:
         self.add_file(pipe.name, pipe)
-        pipe.on_data = partial(self._hint, pipe.name)
+        pipe.on_data = partial(self.hint, pipe.name)
 
     def has(self, real_path: str) -> bool:
         known = any(real_path in shelf.views for shelf in self._shelves.values())
         return known or real_path in self.real_paths.copy().values()
 
-    def _hint(self, path: str) -> None:
+    def hint(self, path: str) -> None:
+        """Have a file or its folder looked at soon."""
         shelf = self._shelves.get(self.mounts.volume_of(os.path.dirname(path)))
         if self._on_change and shelf:
             shelf.volume.hint(path)

@@ -6,7 +6,6 @@ import pytest
 from boxed import Box
 
 from benchtui.box import lookout, panes, writers
-from benchtui.runs import monitor
 
 
 @pytest.fixture
@@ -24,7 +23,6 @@ def box(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Box]:
 @pytest.fixture
 def hurried(monkeypatch: pytest.MonkeyPatch) -> None:
     """Makes the periods short, for tests that are not about them."""
-    monkeypatch.setattr(monitor, "_JUDGING_PERIOD_S", 0.05)
     monkeypatch.setattr(lookout, "SCAN_PERIOD_S", 0.05)
     monkeypatch.setattr(lookout, "_TIES_PERIOD_S", 0.05)
     monkeypatch.setattr(panes, "_PERIOD_S", 0.05)

@@ -112,3 +112,14 @@ def test_a_single_reading_measures_a_silent_process(box):
     assert box.read(log).runs[0].process.cpu_percent is None
     os.utime(log, (time.time() - 300,) * 2)
     assert box.read(log).runs[0].process.cpu_percent is not None
+
+
+def test_a_pipes_writer_is_seen(box):
+    """The pipe is benchtui's standard input, and the job is at its other end."""
+    script = "from benchtui.runs.monitor import *; import time; m = Monitor(Scope(('-',)))\n"
+    script += "while not ((runs := m.read().runs) and runs[0].step and runs[0].process): time.sleep(0.02)\n"
+    script += "print(runs[0].status, runs[0].process.command)"
+    (box.elsewhere / "look.py").write_text(script)
+    box.start(f"{PYTHON} -u train.py | {sys.executable} look.py > seen")
+    seen = box.elsewhere / "seen"
+    assert until(lambda: seen.exists() and seen.read_text()).strip() == f"running {PYTHON} -u train.py"

@@ -64,7 +64,8 @@ def queue(box, tmp_path, monkeypatch):
     [
         ({"StdOut": "logs/%x-%j.out", "StdErr": "/e/%N.%5j%%"}, ("/w/logs/pretrain-71.out", "/e/gpu03.00071%")),
         ({"StdOut": "/w/%A_%a.out", "ArrayJobID": 60, "ArrayTaskID": 3}, ("/w/60_3.out",)),
-        ({"StdOut": "/w/%A_%a.out", "ArrayTaskID": "4-9"}, ()),
+        ({"StdOut": "/w/%A_%a.out", "ArrayTaskID": "4-9"}, ("/w/71_%a.out",)),
+        ({"ArrayJobID": 60, "ArrayTaskID": 3, "StdErr": "/w/slurm-71.out"}, ("/w/slurm-60_3.out",)),
         ({"StdOut": "/dev/null"}, ()),
         ({"BatchFlag": 0}, ()),
     ],
