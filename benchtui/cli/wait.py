@@ -40,12 +40,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from benchtui.triage.waiting import Wait
 
-    wait = Wait(args.fail_on)
+    wait = Wait(time.time(), args.fail_on)
     snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
     with open_monitor(args) as monitor:
         watcher = ChangeWatcher(hook_commands(args, monitor.config.hooks))
         monitor.start(snapshots.put)
-        in_time = _follow(snapshots, wait, watcher, args.timeout)
+        in_time = _follow(snapshots, wait, watcher, args.timeout, bool(monitor.pipes))
     for awaited in wait.runs:
         print(clean(f"{awaited.name}: {_outcome(awaited)}"), flush=True)
     for file in wait.vanished:
@@ -57,7 +57,7 @@ def run(args: Namespace) -> int:
 
 
 def _follow(
-    snapshots: queue.SimpleQueue[Snapshot], wait: Wait, watcher: ChangeWatcher, timeout_s: float | None
+    snapshots: queue.SimpleQueue[Snapshot], wait: Wait, watcher: ChangeWatcher, timeout_s: float | None, piped: bool
 ) -> bool:
     """Return False if time ran out. The first reading gets longer, so `--timeout 0` asks how things are."""
     from benchtui.wording import plural
@@ -76,7 +76,7 @@ def _follow(
         if time.monotonic() >= deadline + (_FIRST_READING_S if wait.is_reading and not announced else 0):
             return False
         if not announced and not wait.is_reading:
-            if not wait.runs and timeout_s is None:
+            if not wait.runs and timeout_s is None and not piped:
                 raise InputError("no run to wait for; with --timeout, it waits for one to appear")
             diagnose(f"waiting for {plural(len(wait.pending(time.time())), 'run') if wait.runs else 'a run to appear'}")
             announced = True

@@ -5,27 +5,28 @@ from collections.abc import Collection
 from benchtui.runs.model import Run, Snapshot
 
 _LINGER_S = 5  # for a process that has done its last step to save and exit, or to fail at that
+_LAST_WORDS_S = 2  # a writer can be seen to go before its last lines have been read
 
 
 class Wait:
     """Waits for the runs that are live, and for those that start meanwhile. With none live, it judges those there."""
 
-    def __init__(self, fail_on: Collection[str] = ()) -> None:
+    def __init__(self, began: float, fail_on: Collection[str] = ()) -> None:
+        self._began = began
         self._fail_on = fail_on
-        self._seen: set[str] | None = None  # files, since a run's key can change when files join
-        self._awaited: set[str] = set()
+        self._awaited: set[str] = set()  # files, since a run's key can change when files join
+        self._stopped_at: dict[str, float] = {}
         self.runs: tuple[Run, ...] = ()
         self.is_reading = True
 
     def update(self, snapshot: Snapshot, now: float) -> None:
         self.is_reading = snapshot.searching or any(run.loading is not None for run in snapshot.runs)
         for run in snapshot.runs:
-            is_new = self._seen is not None and self._seen.isdisjoint(run.files)
-            if is_new or (run.loading is None and _is_live(run, now)):
+            if run.updated >= self._began or (run.loading is None and _is_live(run, now)):
                 self._awaited.update(run.files)
-        if not self.is_reading:
-            self._seen = {file for run in snapshot.runs for file in run.files}
-        self.runs = tuple(run for run in snapshot.runs if not self._awaited or not self._awaited.isdisjoint(run.files))
+        awaited = [run for run in snapshot.runs if not self._awaited.isdisjoint(run.files)]
+        self._stopped_at = {run.key: self._stopped_at.get(run.key, now) for run in awaited if run.status == "stopped"}
+        self.runs = tuple(awaited) if self._awaited else snapshot.runs
 
     @property
     def vanished(self) -> list[str]:
@@ -33,7 +34,8 @@ class Wait:
         return [] if self.runs else sorted(self._awaited)
 
     def pending(self, now: float) -> list[Run]:
-        return [run for run in self.runs if _is_live(run, now)]
+        just_stopped = {key for key, since in self._stopped_at.items() if now - since < _LAST_WORDS_S}
+        return [run for run in self.runs if _is_live(run, now) or run.key in just_stopped]
 
     def is_over(self, now: float) -> bool:
         if self.is_reading or not (self.runs or self._awaited):

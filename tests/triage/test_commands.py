@@ -56,7 +56,7 @@ def test_wait_follows_the_live_run_and_ignores_an_old_failure(tmp_path, ending, 
         assert waiting.stderr.readline() == "benchtui: waiting for 1 run\n"
         log.write(expand(ending)[0])
     out, _ = waiting.communicate()
-    assert (waiting.returncode, out.split(":")[0]) == (status, "today")
+    assert (waiting.returncode, out.split(":")[0]) == (status, "today"), out
     assert (tmp_path / "fired").read_text() == f"{event} today\n"
 
 
@@ -64,7 +64,7 @@ RUNNING = Run("a", "a", ("/jobs/a.log",), status="running", alive=True, updated=
 
 
 def waited(*runs, fail_on=(), now=100):
-    wait = Wait(fail_on)
+    wait = Wait(50, fail_on)
     for run in runs:
         wait.update(Snapshot((run,) if run else ()), now)
     return wait.is_over(now), wait.went_well
@@ -86,6 +86,27 @@ def test_a_finished_process_is_given_a_moment_to_exit():
     finished = replace(RUNNING, status="finished")
     assert waited(finished) == (False, True)
     assert waited(finished, now=200) == (True, True)
+
+
+def test_a_run_that_stops_is_given_a_moment_for_its_last_lines():
+    wait = Wait(50)
+    wait.update(Snapshot((replace(RUNNING, status="stopped", alive=False),)), 100)
+    assert (wait.is_over(100), wait.is_over(103), wait.went_well) == (False, True, False)
+
+
+def test_an_old_failure_that_is_found_late_is_still_ignored():
+    old = Run("b", "b", ("/jobs/b.log",), status="failed", updated=1)
+    wait = Wait(50)
+    wait.update(Snapshot((RUNNING,)), 100)
+    wait.update(Snapshot((replace(RUNNING, status="finished", alive=False), old)), 101)
+    assert (wait.is_over(101), wait.went_well) == (True, True)
+
+
+@pytest.mark.parametrize(("script", "status"), [("steps 990-1000", 0), (DIED, 1)])
+def test_wait_follows_a_pipe(script, status):
+    command = [sys.executable, "-m", "benchtui", "wait", "-"]
+    done = subprocess.run(command, input=expand(script)[0], capture_output=True, text=True, timeout=60, check=False)
+    assert done.returncode == status, done.stderr
 
 
 def test_a_log_that_vanishes_is_no_success():
