@@ -9,12 +9,12 @@ from benchtui.parsers.bench import documents
 from benchtui.parsers.bench.scanner import BenchScanner
 from benchtui.parsers.console.audience import FLOOD_LINES, Seat
 from benchtui.parsers.console.reader import ConsoleReader
-from benchtui.parsers.console.shapes import Lexicon
 from benchtui.parsers.facts import Facts
 from benchtui.parsers.failures.scanner import ErrorScanner
 from benchtui.parsers.metrics import wandb
-from benchtui.parsers.metrics.delimited import Header, find_header
+from benchtui.parsers.metrics.delimited import find_header
 from benchtui.parsers.metrics.history import read_history
+from benchtui.parsers.metrics.table_reader import TableReader
 from benchtui.parsers.metrics.tensorboard import TensorBoardReader, is_event_file
 from benchtui.parsers.metrics.trainer_state import read_trainer_state
 from benchtui.parsers.options import ReadOptions
@@ -95,27 +95,6 @@ class LogReader:
             search.facts(),
             tuple(note for note, reached in limits.items() if reached),
         )
-
-
-class TableReader:
-    """CSV metrics."""
-
-    def __init__(self, file: str, options: ReadOptions, header: Header) -> None:
-        self._file = file
-        self._dialects = options.dialects
-        errors = ErrorScanner(file, options.rules)  # a script may print its metrics as CSV, and then fail
-        self._console = ConsoleReader(Lexicon(header.analyse, None, [errors]), [Seat(errors, 0, may_skim=True)])
-
-    def feed(self, data: bytes) -> None:
-        self._console.feed(data)
-
-    def facts(self) -> Facts:
-        console = self._console.ended()
-        training = derive(self._file, console.recorder.tables, {}, EventScanner("", self._dialects), self._dialects)
-        scanner = console.seats[0].listener
-        assert isinstance(scanner, ErrorScanner)
-        training = replace(training, producer="csv")
-        return Facts(self._file, "csv", console.size, console.line - 1, training, errors=scanner.facts())
 
 
 class DocumentReader:

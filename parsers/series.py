@@ -22,7 +22,7 @@ _LOWER_IS_BETTER = re.compile(
     re.I,
 )
 _HIGHER_IS_BETTER = re.compile(
-    r"acc(?!um|e|o)|reward|return|score|bleu|rouge|precision|recall|dice|iou|psnr|ssim|auc|per_s|tflops|mfu|throughput"
+    r"acc(?!um|e|o)|reward|return|score|bleu|rouge|precision|recall|dice|iou|psnr|ssim|auc|per_s|tflops|mfu|throughput|likelihood|elbo"
     r"|(?<![a-z])(?:f1|m?ap|top_?\d|r2|em)(?![a-z])",
     re.I,
 )

@@ -1,5 +1,6 @@
 """Whether two sources tell of the same numbers."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 import numpy as np
@@ -59,6 +60,14 @@ def _last_digit(values: Floats) -> float:
     largest = max((value.adjusted() for value in printed), default=0)
     digits = max((len(value.as_tuple().digits) for value in printed), default=17)
     return float(Decimal(10) ** (largest - digits + 1))
+
+
+def planned_apart(views: Iterable[View]) -> bool:
+    """Say whether files that are named like one job's ranks were set to run differently."""
+    trainings = [view.facts.training for view in views]
+    totals = {training.total_steps for training in trainings} - {None}
+    rates = {training.settings.get("lr", training.settings.get("learning_rate")) for training in trainings} - {None}
+    return len(totals) > 1 or len(rates) > 1
 
 
 def contradict(one: View, other: View) -> bool:

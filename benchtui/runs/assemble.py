@@ -19,6 +19,7 @@ from benchtui.triage.diagnose import diagnose
 from benchtui.triage.health import alerts
 from benchtui.triage.model import Alert, Failure
 
+_STALE_AFTER_S = 12 * 3600.0
 _TRUNCATED = (
     "was emptied while benchtui watched; what it held is kept as an earlier attempt until you quit."
     " Under Slurm, --open-mode=append keeps it in the file"
@@ -60,7 +61,9 @@ def _filled(run: Run, attempts: Sequence[Sequence[View]], config: Config, verdic
     history = history_of(attempts)
     training, bench = history.training, combine(run.facts)
     is_benchmark = bench.producer is not None and "loss" not in training.series
-    run = replace(run, bench=bench, failure=diagnose(latest, verdict), settings=_settings(training, attempts))
+    run = replace(
+        run, bench=bench, failure=diagnose(_witnesses(attempts[-1]), verdict), settings=_settings(training, attempts)
+    )
     if is_benchmark:
         warnings = tuple(Alert(kind, message, place=place) for kind, place, message in bench.warnings)
         return replace(
@@ -81,6 +84,19 @@ def _filled(run: Run, attempts: Sequence[Sequence[View]], config: Config, verdic
         throughput=_throughput(training, config),
         warnings=() if run.loading is not None else (*alerts(training), *history.alerts(run.failure)),
         attempts=history.attempts(run.failure),
+    )
+
+
+def _witnesses(views: Sequence[View]) -> list[Facts]:
+    """Leave out a file that fell silent long before another went on training: its errors were survived, or are old."""
+    trained = max((view.modified for view in views if _ends_in_training(view.facts)), default=0.0)
+    return [view.facts for view in views if view.modified > trained - _STALE_AFTER_S]
+
+
+def _ends_in_training(facts: Facts) -> bool:
+    trail = facts.training.trail
+    return (
+        trail is not None and not facts.errors.findings and (facts.training.finished or trail.lines[-1] >= facts.lines)
     )
 
 

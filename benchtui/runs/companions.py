@@ -11,6 +11,7 @@ from benchtui.sources.view import View
 
 _METRICS_FORMATS = {"csv", "json", "jsonl", "tensorboard", "trainer-state", "wandb"}
 _LEVELS_UP = 4  # as from out/runs/<date>/ or lightning_logs/version_0/ to the folder where the job was started
+_SAME_TIME_S = 3600.0
 _MOST_RIVALS = 16
 
 
@@ -21,8 +22,7 @@ def with_ties(groups: list[Group], ties: Mapping[str, str]) -> list[Group]:
     for path, console in ties.items():
         own, host = group_of.get(path), group_of.get(console)
         if own and host and own is not host:
-            host.attempts[-1] += own.paths
-            host.reasons.append("one job writes them")
+            _absorb(host, own, "one job writes them")
             group_of.update(dict.fromkeys(own.paths, host))
             joined.add(own.key)
     return [group for group in groups if group.key not in joined]
@@ -46,11 +46,32 @@ def with_metrics_files(groups: list[Group], views: Mapping[str, View]) -> list[G
     joined = set()
     for rivals in suitors.values():
         # Two files of one kind with the same figures are from two runs with one seed.
-        companion, console, reason = min(rivals, key=lambda rival: _time_apart(rival[0], rival[1], views))
-        console.attempts[-1] += companion.paths
-        console.reasons += [*companion.reasons, reason]
-        joined.add(companion.key)
+        nearest, console, reason = min(rivals, key=lambda rival: _time_apart(rival[0], rival[1], views))
+        for companion, _, _ in rivals:
+            if (
+                os.path.dirname(companion.key) == os.path.dirname(nearest.key) and _is_generic(companion)
+            ) or companion is nearest:
+                _absorb(console, companion, reason)
+                joined.add(companion.key)
+    joined |= _join_twins([group for alike in companions.values() for group in alike if group.key not in joined], views)
     return [group for group in groups if group.key not in joined]
+
+
+def _join_twins(companions: list[Group], views: Mapping[str, View]) -> set[str]:
+    """Join the files in which one job has written its metrics twice, as Ray Tune does. Return the keys that go."""
+    first: dict[str, Group] = {}
+    joined = set()
+    for companion in filter(_is_generic, companions):
+        host = first.setdefault(os.path.dirname(companion.key), companion)
+        if host is not companion and _agree(companion, host, views):
+            _absorb(host, companion, "they hold the same losses")
+            joined.add(companion.key)
+    return joined
+
+
+def _absorb(host: Group, other: Group, reason: str) -> None:
+    host.attempts[-1] += other.paths
+    host.reasons += [*other.reasons, reason]
 
 
 def _near(folder: str, consoles: Mapping[str, list[Group]]) -> Iterator[Group]:
@@ -70,7 +91,7 @@ def _console_of(companion: Group, near: list[Group], sole: bool, views: Mapping[
         return agreeing[0], "the metrics file holds the losses that the console prints"
     for console, verdict in verdicts if sole and _is_generic(companion) else ():
         if os.path.dirname(console.key) == os.path.dirname(companion.key) and (
-            verdict is not False or _is_generic(console)
+            verdict is not False or (_is_generic(console) and _time_apart(companion, console, views) < _SAME_TIME_S)
         ):
             return console, "they are the only log and the only such metrics file in their folder"
     return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from benchtui.runs.agreement import contradict
+from benchtui.runs.agreement import contradict, planned_apart
 from benchtui.sources.scope import wandb_folder
 from benchtui.sources.view import View
 
@@ -18,6 +18,9 @@ _SUFFIXES = re.compile(
 _TORCHRUN = re.compile(r"(?P<job>.+)/attempt_(?P<attempt>\d+)/\d+/(?:std(?:out|err)\.log|error\.json)")
 _SUBMITIT = re.compile(r"(?P<job>\d+(?:_\d+)?)_\d+_log")
 _ROTATED = re.compile(r"(?P<name>.+\.(?:log|out|err))\.(?P<age>\d{1,2})(?:\.gz)?")
+_STREAM_AND_JOB = re.compile(r"(?:(?:std)?(?:out|err)|output|error)[._-](?P<job>\d{3,}(?:_\d+)?)")
+_STREAM_FOLDER = re.compile(r"(?:std)?(?:out|err)|outputs?|errors?")
+_STREAM_OF_JOB = re.compile(r"\d{3}\.(?:out|err)$")
 _PBS = re.compile(r"(.+)\.[oe](\d{3,})")
 _RANKED = re.compile(
     r"(?P<before>.*?)(?:[._-]|^)(?:(?<!lora[._-])(?:local_|global_)?rank|node|worker(?:log)?)[._-]?(?P<rank>\d{1,5})(?P<after>(?:[._-].*)?)"
@@ -60,13 +63,18 @@ class _Home(NamedTuple):
 
 def group_by_name(views: Iterable[View]) -> list[Group]:
     homes = {view: _home(view.path, view.facts.bisect is not None) for view in views}
-    ranks: dict[str, set[int]] = defaultdict(set)
+    ranked: dict[str, list[View]] = defaultdict(list)
     for view, home in homes.items():
         if home.rank is not None and not view.facts.bench.producer:
-            ranks[home.ranked_key].add(home.rank)
+            ranked[home.ranked_key].append(view)
+    jobs = {
+        key
+        for key, own in ranked.items()
+        if _are_ranks({homes[view].rank or 0 for view in own}) and not planned_apart(own)
+    }
     members: dict[str, list[View]] = defaultdict(list)
     for view, home in homes.items():
-        if home.rank is not None and _are_ranks(ranks[home.ranked_key]):
+        if home.rank is not None and home.ranked_key in jobs:
             homes[view] = home = home._replace(key=home.ranked_key, reason="they are one job's ranks, by their names")
         else:
             homes[view] = home._replace(rank=None)
@@ -117,6 +125,10 @@ def _home(path: str, is_bisect: bool) -> _Home:
         return _Home(os.path.join(folder, submitit["job"]), reason="they are one submitit job's files")
     elif stem in ("stdout", "stderr", "out", "err"):
         stem = "stdout"
+    elif numbered := _STREAM_AND_JOB.fullmatch(stem):
+        stem = numbered["job"]
+    if _STREAM_FOLDER.fullmatch(os.path.basename(folder)) and _STREAM_OF_JOB.search(name):
+        folder = os.path.dirname(folder)
     key = os.path.join(folder, stem)
     if ranked := _RANKED.fullmatch(stem):
         plain = _SUFFIXES.sub("", ranked["before"] + ranked["after"]).strip("._-") or "ranks"

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from benchtui.parsers.text import clean
 
 GENERIC = re.compile(
-    r"(?i)train(?:ing)?(?:[_-]?log)?|logs?|log[_-]train|out(?:put)?s?|run|main|stdout|ranks|nohup|console|metrics|results?|history"
-    r"|progress|events|trainer_(?:state|log)|bisect|files|none_\w{8}|tb|tensorboard|lightning_logs|version_\d+"
+    r"(?i)train(?:ing)?(?:[_-]?log)?|logs?|log[_-]train|out(?:put)?s?|runs?|main|stdout|ranks|nohup|console|metrics|scalars|results?|history"
+    r"|progress|events|trainer_(?:state|log)|bisect|files|none_\w{8}|tb|detect|segment|tensorboard|lightning_logs|version_\d+"
 )
 
 
@@ -29,7 +29,9 @@ def names_for(roots: Mapping[str, str], titles: Mapping[str, str]) -> dict[str, 
 def _own_name(key: str, parts: list[str], root: str) -> str:
     """A name such as train.log says nothing, so its folder's is used."""
     below_root = key.removeprefix(root).count(os.sep) if root else 1
-    nameless = len(parts) > 1 and re.fullmatch(r"events|trainer_state|ranks|stdout|bisect|none_\w{8}", parts[0])
+    nameless = len(parts) > 1 and re.fullmatch(
+        r"events|trainer_state|results|metrics|progress|history|ranks|stdout|bisect|none_\w{8}", parts[0]
+    )
     telling = next((depth for depth, part in enumerate(parts[:below_root]) if not GENERIC.fullmatch(part)), None)
     return parts[bool(nameless) if telling is None else telling]
 

@@ -44,4 +44,4 @@ def _recognised(facts: Facts) -> bool:
         return True
     fatal = facts.format == "console" and any(finding.frames for finding in facts.errors.findings)
     series = facts.training.series
-    return fatal or any(len(each) > 1 or (name == "loss" and each.steps is not None) for name, each in series.items())
+    return fatal or any(len(each) > 1 or facts.format != "console" for each in series.values())

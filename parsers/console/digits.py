@@ -17,7 +17,7 @@ _LAST_BYTES = np.array([0x0F0F0F0F0F0F0F0F >> 8 * (8 - size) << 8 * (8 - size) f
 _MINUS = ord("-")
 _FEW_LINES = 12  # below this, float() beats numpy's fixed costs
 _FIRST_NUMBER = re.compile(rb"-?(?:\d+\.?\d*|\.\d+)")
-_SYNTAX = re.compile(r"(\d+(?:,\d+)*)?(?:\.(\d*))?(?:[eE][-+]?(\d+))?", re.ASCII)
+_SYNTAX = re.compile(r"(\d+(?:[,_]\d+)*)?(?:\.(\d*))?(?:[eE][-+]?(\d+))?", re.ASCII)
 
 
 class Digits(NamedTuple):
@@ -36,7 +36,7 @@ class Digits(NamedTuple):
         parts = _SYNTAX.fullmatch(text.replace(",", ".") if decimal_comma else text)
         if not runs or parts is None:
             return cls(constant=float("inf" if "inf" in text.lower() else "nan"))
-        whole = parts[1].count(",") + 1 if parts[1] else 0
+        whole = len(re.split("[,_]", parts[1])) if parts[1] else 0
         return cls(runs[0], runs[-1], whole, bool(parts[2]), bool(parts[3]), signed)
 
 

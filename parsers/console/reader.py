@@ -22,9 +22,9 @@ class ConsoleReader:
     """Fills tables with the records, feeds the listeners their lines, and keeps the set-up."""
 
     def __init__(self, lexicon: Lexicon, seats: Sequence[Seat] = (), offset: int = 0) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self.seats = seats
-        self.recorder = Recorder(lexicon)
+        self.recorder = Recorder()
         self.settings: dict[str, Value] = {}
         self.size = offset
         self.line = 1
@@ -42,14 +42,14 @@ class ConsoleReader:
         if not self._tail.strip():
             return self
         block = Block(self._tail + b"\r", self._tail_offset, self.line)
-        shapes = self._lexicon.shapes_of(block)
+        shapes = self.lexicon.shapes_of(block)
         twin = copy.copy(self)
         twin.seats = [seat.fork_for(shapes[0]) for seat in self.seats]
         for seat in twin.seats:
             seat.tell(block, shapes)
         if shapes[0].templates and self.recorder.looks_whole(block, shapes[0]):
             twin.recorder = self.recorder.fork()
-            twin.recorder.record(block, shapes)
+            twin.recorder.record(block, shapes, self.lexicon)
         return twin
 
     def _feed_piece(self, piece: bytes) -> None:
@@ -74,11 +74,11 @@ class ConsoleReader:
 
     def _read(self, data: bytes) -> None:
         block = Block(data, self._tail_offset, self.line)
-        shapes = self._lexicon.shapes_of(block)
+        shapes = self.lexicon.shapes_of(block)
         self.line = block.next_line
         if self._in_setup:
             self._read_setup(block, shapes)
-        self.recorder.record(block, shapes)
+        self.recorder.record(block, shapes, self.lexicon)
         for seat in self.seats:
             seat.tell(block, shapes)
 

@@ -16,20 +16,19 @@ _FREE_WIDTH = 9  # a fraction this long was printed in full, so the next may wel
 
 
 class Recorder:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+    def __init__(self) -> None:
         self.tables = Tables()
         self._endings: dict[Layout, tuple[bytes, tuple[bool, int]]] = {}
 
     def fork(self) -> "Recorder":
-        twin = Recorder(self._lexicon)
+        twin = Recorder()
         twin.tables, twin._endings = self.tables.fork(), dict(self._endings)
         return twin
 
-    def record(self, block: Block, shapes: list[Shape]) -> None:
+    def record(self, block: Block, shapes: list[Shape], lexicon: Lexicon) -> None:
         by_layout: dict[Layout, list[tuple[Template, Ints]]] = {}
         for shape, segments in _segments_by_shape(block, shapes):
-            for template, own in self._lexicon.templates_for(shape, block, segments):
+            for template, own in lexicon.templates_for(shape, block, segments):
                 by_layout.setdefault(template.layout, []).append((template, own))
         for layout, groups in by_layout.items():
             values, segments = groups[0][0].decode(block, groups[0][1]), groups[0][1]

@@ -5,10 +5,17 @@ from collections.abc import Mapping
 
 from benchtui.parsers.text import decode
 from benchtui.parsers.training import names
-from benchtui.parsers.training.fields import column_for
+from benchtui.parsers.training.fields import column_for, in_phase
 from benchtui.parsers.training.layout import COUNTERS, Column, Counter, Layout, Metric, Number, Reading, Role
 from benchtui.parsers.training.tokens import NON_FINITE, NUMBER
 
+TORN_ROW = "a row with more or fewer cells than its header"
+POSSIBLE_HEADER = re.compile(rb"(?im)^(?=[^\n]*(?:loss|acc))[a-z_\"#][^\n]*[,;\t|] *\"?[a-z_][^,;\t|\n]*\n")
+
+_PHASE_LABELS = ("phase", "split", "mode", "stage", "set", "subset")
+_NAME_LABELS = ("name", "metric", "key", "tag")
+_OWNER_LABELS = ("model", "run", "experiment", "method")
+_TELLING_LABELS = (*_PHASE_LABELS, *_NAME_LABELS, *_OWNER_LABELS)
 _SEPARATORS = (",", ";", "\t", "|")
 _TITLE_LINES = 10
 _MAY_BE_HEADER = re.compile(rb"^[^:={]*[,;\t|][^:={]*$")
@@ -22,39 +29,75 @@ class Header:
 
     def __init__(self, labels: list[str], separator: str, aliases: Mapping[str, str]) -> None:
         self._cell = re.compile(rf'(?:^|(?<=[{separator}])) *(?:"[^"]*" *|[^{separator}]*)(?=[{separator}]|$)')
-        self._columns: dict[int, Column] = {}
-        counters: dict[Counter, int] = {}
-        for position, label in enumerate(labels):
-            meaning = None if label.lower() in aliases else names.role_of(label)
-            if meaning and meaning.role is Role.STEP:
-                counters.setdefault(meaning.counter, position)
-            elif column := meaning.role if meaning else label and column_for(label, "", None, aliases):
-                self._columns[position] = column
+        self._labels = labels
+        self._aliases = aliases
+        meanings = {
+            place: meaning
+            for place, label in enumerate(labels)
+            if label.lower() not in aliases and (meaning := names.role_of(label))
+        }
+        counters = {
+            meaning.counter: place for place, meaning in reversed(meanings.items()) if meaning.role is Role.STEP
+        }
         self._counter: Counter = next((counter for counter in COUNTERS if counter in counters), "")
-        if self._counter:
-            self._columns[counters[self._counter]] = Role.STEP
-        self._width = len(labels)
+        self._roles = {
+            place: meaning.role if meaning.role is not Role.STEP or place == counters[self._counter] else None
+            for place, meaning in meanings.items()
+        }
 
     @property
     def names_metrics(self) -> bool:
-        columns = self._columns.values()
-        known = [column for column in columns if isinstance(column, Metric) and column.known]
-        counted = Role.STEP in columns or Role.EPOCH in columns
-        return any(metric.shared == "loss" or counted for metric in known)
+        """A data set may have a column named loss, but has no counter or validation loss beside it."""
+        metrics = [
+            column for place in range(len(self._labels)) if isinstance(column := self._column(place, {}), Metric)
+        ]
+        if self._counter or Role.EPOCH in self._roles.values():
+            return any(metric.known for metric in metrics) or "value" in map(str.lower, self._labels)
+        return {"loss", "val_loss"} <= {metric.shared for metric in metrics} or [each.shared for each in metrics] == [
+            "loss",
+            "lr",
+        ]
 
     def analyse(self, line: str) -> list[Reading]:
         cells = list(self._cell.finditer(line))
+        if len(cells) != len(self._labels) and line.count('"') % 2 == 0:
+            torn = len(cells) > 1 and _NUMBER_CELL.fullmatch(line, *cells[0].span())
+            return [Reading(Layout("aside", tag=TORN_ROW))] if torn else []
+        numbers = {
+            place: _NUMBER_CELL.fullmatch(line, *cell.span()) for place, cell in enumerate(cells[: len(self._labels)])
+        }
+        words = {
+            self._labels[place].lower(): cells[place][0].strip(" \"'")
+            for place, number in numbers.items()
+            if not number
+        }
         found: dict[Column, Number] = {}
-        for position, column in self._columns.items() if len(cells) >= min(self._width, 2) else ():
-            cell = cells[position] if position < len(cells) else None
-            if cell and (number := _NUMBER_CELL.fullmatch(line, *cell.span())):
+        for place, number in numbers.items():
+            if number and (column := self._column(place, words)):
                 text = number[0].strip(" \"'%+-")
-                start = line.index(text, cell.start())
+                start = line.index(text, number.start())
                 found.setdefault(column, Number((start, start + len(text)), decimal_comma=bool(number["comma"])))
-        if self._counter and Role.STEP not in found:
-            return []
-        layout = Layout("record", tuple(found), self._counter, structured=True)
-        return [Reading(layout, tuple(found.values()))] if layout.metrics else []
+        # The rows of several models are several curves, and are not spliced into one.
+        owner = " ".join(words.get(label, "") for label in _OWNER_LABELS).strip()
+        layout = Layout("record", tuple(found), self._counter, owner[:40], structured=True)
+        spans = tuple(
+            cells[place].span()
+            for place in numbers
+            if words.get(self._labels[place].lower()) and self._labels[place].lower() in _TELLING_LABELS
+        )
+        whole = layout.metrics and (not self._counter or Role.STEP in found)
+        return [Reading(layout, tuple(found.values()), labels=spans)] if whole else []
+
+    def _column(self, place: int, words: Mapping[str, str]) -> Column | None:
+        """`words` are the row's cells of text, which may name its phase or its metric."""
+        if place in self._roles:
+            return self._roles[place]
+        label = self._labels[place]
+        if label.lower() == "value":
+            label = next((words[key] for key in _NAME_LABELS if words.get(key)), label)
+        phase = names.phase_of(" ".join(words.get(key, "") for key in _PHASE_LABELS))
+        column = column_for(label, "", None, self._aliases) if label else None
+        return in_phase(column, phase) if column and phase in ("val", "test") else column
 
 
 def find_header(head: bytes, aliases: Mapping[str, str], titled: bool) -> Header | None:

@@ -68,13 +68,28 @@ class Context:
 
     @cached_property
     def first_epoch(self) -> int:
-        return 0 if len(self.epoch_mentions) and (self.epoch_mentions[Role.EPOCH] == 0).any() else 1
+        training = (table for table in self.epoch_mentions.tables if not table.layout.validation)
+        return 0 if any((table[Role.EPOCH] == 0).any() for table in training) else 1
+
+    @cached_property
+    def _printed_epochs(self) -> int | None:
+        printed = Rows(table for table in self._tables if Role.EPOCHS in table)
+        return positive(printed[Role.EPOCHS][-1]) if len(printed) else None
 
     @cached_property
     def epochs(self) -> int | None:
-        """How many epochs the run is to have."""
-        printed = Rows(table for table in self._tables if Role.EPOCHS in table)
-        return positive(printed[Role.EPOCHS][-1]) if len(printed) else self.planned(Role.PLANNED_EPOCHS)
+        """How many epochs the run is to have. Counted from 0, a denominator may be the last epoch's number."""
+        printed, planned = self._printed_epochs, self.planned(Role.PLANNED_EPOCHS)
+        if printed is None or self.first_epoch == 1:
+            return printed or planned
+        return printed + (planned == printed + 1 or bool((self.epoch_mentions[Role.EPOCH] == printed).any()))
+
+    @property
+    def epochs_are_sure(self) -> bool:
+        printed = self._printed_epochs
+        return (
+            printed is None or self.first_epoch == 1 or self.epochs in (printed + 1, self.planned(Role.PLANNED_EPOCHS))
+        )
 
     def planned(self, role: Role) -> int | None:
         announced = Rows(table for table in self._tables if role in table)

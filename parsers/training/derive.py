@@ -9,9 +9,11 @@ from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Series
 from benchtui.parsers.training import progress
 from benchtui.parsers.training.context import Context, positive
+from benchtui.parsers.training.ending import ending_of
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.explain import Use, reasons_for
-from benchtui.parsers.training.families import Family, families_of, main_family, named_rows
+from benchtui.parsers.training.families import Family, families_of, main_family
+from benchtui.parsers.training.headings import under_headings
 from benchtui.parsers.training.layout import Metric, Role
 from benchtui.parsers.training.model import Event, Memory, Training
 from benchtui.parsers.training.names import SHARED_NAMES, TEST_LOSS
@@ -28,15 +30,11 @@ _GENERAL_PRODUCER = "custom"
 def derive(
     file: str, tables: Iterable[Table], settings: Mapping[str, Value], scanner: EventScanner, dialects: Dialects
 ) -> Training:
-    tables = list(tables)
-    if scanner.trials:
-        start = scanner.last_trial_offset
-        tables = [table.after(start) for table in tables if table.offsets[-1] > start]
+    tables = _latest_section(under_headings(list(tables), dialects), scanner)
     memory = tuple(sorted(scanner.memory.values()))
     found = Training(settings=dict(settings), memory=memory, events=tuple(scanner.events), trials=scanner.trials)
     if not tables:
         return found
-    tables += list(named_rows(tables, dialects))
     context = Context(tables, settings)
     families = families_of(tables)
     main = main_family(families, tables)
@@ -59,7 +57,20 @@ def derive(
     )
     found = _with_progress(found, placement, context, file)
     dialect = dialects.named(producer)
-    return _with_ending(found, placement, context, dialect.first_step if dialect else None)
+    finished, at_last_print = ending_of(found, placement, context, dialect.first_step if dialect else None)
+    return found if scanner.folds_left else replace(found, finished=finished, at_last_print=at_last_print)
+
+
+def _latest_section(tables: list[Table], scanner: EventScanner) -> list[Table]:
+    """Keep the latest of a sweep's trials or of the folds: spliced by step, they would make a curve that never was."""
+    start = scanner.section_offset
+    if not start or not (scanner.trials or any(table.layout.metrics and table.offsets[-1] > start for table in tables)):
+        return tables
+    return [
+        table if table.layout.kind == "aside" else table.part(table.offsets > start)
+        for table in tables
+        if table.layout.kind == "aside" or table.offsets[-1] > start
+    ]
 
 
 def _bare_progress(context: Context) -> Placement | None:
@@ -107,7 +118,7 @@ def _all_series(
 
 
 def _belongs(series: Series, metric: Metric, family: Family, main: Family) -> bool:
-    if series.name == "loss":
+    if series.name == "loss" or metric.name.lower() == "loss":
         return family is main
     validation = metric.known and (family.layout.validation or metric.shared == "val_loss")
     # A figure that is printed once and with no counter is more likely a setting.
@@ -156,7 +167,9 @@ def _with_progress(found: Training, placement: Placement, context: Context, file
     known = latest[~np.isnan(latest)]
     step = int(known.max()) if len(known) else progress.step_at(found.trail, int(found.trail.offsets[-1]))
     total = placement.total
-    if total is None:
+    if total and step and step > total:  # then it is the length of an epoch, or nothing that we know
+        total = total * context.epochs if context.epochs and step <= total * context.epochs else None
+    elif total is None:
         total = _announced_total(context, step or 0, placement)
     epochs = placement.kept(placement.epochs) if placement.epochs is not None else np.empty(0)
     pace = progress.pace_of(placement, file, found.series, since)
@@ -182,28 +195,3 @@ def _announced_total(context: Context, step: int, placement: Placement) -> int |
             return total
     planned = context.planned(Role.PLANNED_STEPS)
     return planned if planned and planned >= step else None
-
-
-def _with_ending(found: Training, placement: Placement, context: Context, first_step: int | None) -> Training:
-    trail = found.trail
-    assert trail is not None
-    finish = next((event for event in reversed(found.events) if event.kind == "finish"), None)
-    if finish is not None:
-        later = trail.values[np.searchsorted(trail.offsets, finish.place.offset, side="right") :]
-        if len(trail) == 1 or (trail.offsets[0] < finish.place.offset and (later == finish.step).all()):
-            return replace(found, finished=True, at_last_print=True)
-    if found.step is not None and found.total_steps:
-        loss = found.series.get("loss")
-        on_bar = placement.guide is not None or placement.rows.tables[0].layout.counter == "bar"
-        from_zero = first_step == 0 or (first_step is None and not on_bar and loss is not None and loss.step(0) == 0)
-        left = found.total_steps - from_zero - found.step
-        recent = np.diff(trail.values[-progress.RECENT_PRINTS :])
-        stride = 1 if on_bar else np.nan_to_num(recent).max(initial=1)
-        return replace(found, finished=left <= 0, at_last_print=bool(left < min(stride, found.total_steps / 5)))
-    if found.step is None and found.epoch is not None and found.epochs and placement.epochs is not None:
-        last = found.epoch + 1 - context.first_epoch >= found.epochs
-        once_an_epoch = len(trail) > 1 and bool(placement.epochs[-1] > placement.epochs[-2]) and found.epoch % 1 == 0
-        return replace(
-            found, finished=last and once_an_epoch and placement.inner is None, at_last_print=last and once_an_epoch
-        )
-    return found

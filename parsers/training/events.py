@@ -37,6 +37,7 @@ _PATH = re.compile(
     r"(?<![\w./~=-])[\w.~=-]*(?:/[\w.=+@-]+)+|(?<![\w.=-])[\w.=-]+\.(?:pth?|ckpt|safetensors|h5|keras)\b"
 )
 _TRIAL = re.compile(r"\[HYDRA\]\s+#\d+ : ")
+_FOLD = re.compile(r"(?i)(?:^|[=*#>-] |starting |training )\W*fold[ :#]*(\d{1,4})(?:(?: ?/ ?| of )(\d{1,4}))?\W*$")
 _RANK_MEMORY = re.compile(
     r"\[Rank (?P<rank>\d+)\].{0,40}memory \(MB\) \| allocated: (?P<now>\d+\.?\d*) \| max allocated: (?P<peak>\d+\.?\d*)"
 )
@@ -63,17 +64,32 @@ class EventScanner:
         self.events: deque[Event] = deque(maxlen=MOST_EVENTS)
         self.markers: dict[str, Event] = {}  # finish markers that count only in their own producer's log
         self.trials = 0  # of a Hydra sweep, whose console this then is
-        self.last_trial_offset = 0
+        self.section_offset = 0  # where the latest trial or fold begins
+        self.folds_left = 0
+        self._first_fold = 1
         self.memory: dict[int, Memory] = {}
 
     @property
     def keywords(self) -> Collection[str]:
-        own = ("training", "tuning", "train_runtime", "trainer.fit", "early stop", "训练", "保存", "mem", "[hydra]")
+        own = (
+            "training",
+            "tuning",
+            "train_runtime",
+            "trainer.fit",
+            "early stop",
+            "训练",
+            "保存",
+            "mem",
+            "[hydra]",
+            "fold",
+        )
         saving = ("checkpoint", "ckpt", "saved", "saving", "save model", "wrote", "resum", "restor")
         return (*own, *saving, *(phrase for producer in self._dialects.producers for phrase in producer.finish))
 
     def wants(self, text: str) -> bool:
-        return bool(self._kind(text) or _TRIAL.search(text) or self._finishers(text) or self._memory(text))
+        return bool(
+            self._kind(text) or _TRIAL.search(text) or _FOLD.search(text) or self._finishers(text) or self._memory(text)
+        )
 
     def feed(self, line: Line) -> bool:
         place = Place(self._file, line.number, line.offset)
@@ -81,7 +97,11 @@ class EventScanner:
         if kind := self._kind(line.text):
             self._add(_event(kind, place, text))
         if _TRIAL.search(line.text):
-            self.trials, self.last_trial_offset = self.trials + 1, line.offset
+            self.trials, self.section_offset = self.trials + 1, line.offset
+        elif fold := _FOLD.search(line.text):
+            self.section_offset = line.offset
+            self._first_fold = min(self._first_fold, int(fold[1]))
+            self.folds_left = max(0, int(fold[2] or 0) - int(fold[1]) - 1 + self._first_fold)
         for producer in self._finishers(line.text):
             self.markers[producer] = Event("finish", place, None, text)
         if report := self._memory(line.text):

@@ -1,7 +1,7 @@
 """Groups tables into families: one kind of line, whose optional fields may come and go."""
 
 from collections import Counter as Tally
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -11,12 +11,10 @@ from numpy.typing import NDArray
 
 from benchtui.parsers.series import Floats, Ints
 from benchtui.parsers.training import names
-from benchtui.parsers.training.fields import column_for
-from benchtui.parsers.training.layout import Cell, Column, Counter, Layout, Metric, Role
-from benchtui.parsers.training.producers import Dialects
+from benchtui.parsers.training.claims import winners_of
+from benchtui.parsers.training.layout import Column, Counter, Layout, Metric, Role
 from benchtui.parsers.training.tables import Table
 
-_CLOCK_LABELS = ("time", "duration", "elapsed", "eta")
 _HEADING_REACH = 3  # lines
 _CONFIRMING_PRINTS = 3
 """A line that may be configuration is believed once its counter has taken this many values."""
@@ -88,20 +86,10 @@ class Family(Rows):
     @cached_property
     def winners(self) -> dict[str, Metric]:
         """For each shared name, the metric with the best claim to it."""
-        claimants: dict[str, list[Metric]] = {}
-        for metric in self.metrics:
-            if metric.shared and (metric.claim != names.GUESSED_LOSS or self._falls(metric)):
-                claimants.setdefault(metric.shared, []).append(metric)
-        won = {}
-        for shared, rivals in claimants.items():
-            best = min(rivals, key=lambda metric: (metric.claim, -self.metrics[metric]))
-            if best.claim < names.SOLE_LOSS or sum(rival.claim == best.claim for rival in rivals) == 1:
-                won[shared] = best
-        return won
+        return winners_of(self.metrics, self._values_of, self.has(Role.STEP) or self.has(Role.EPOCH))
 
-    def _falls(self, metric: Metric) -> bool:
-        values = Rows(table for table in self.tables if metric in table)[metric]
-        return bool(self.counter or self.has(Role.EPOCH)) and bool(values[-1] < values[0]) and bool((values % 1).any())
+    def _values_of(self, metric: Metric) -> Floats:
+        return Rows(table for table in self.tables if metric in table)[metric]
 
     @cached_property
     def producer(self) -> str | None:
@@ -117,13 +105,14 @@ class Family(Rows):
         if self.layout.structured or (counted and loss and sure):
             return True
         if counted and not loss:
-            known = any(metric.known for metric in self.metrics) or (self.has(Role.TOTAL) and self.counter != "pair")
+            framed = self.has(Role.TOTAL) or (self.has(Role.STEP) and self.has(Role.EPOCH))
+            terse = self.counter != "pair" and all(len(metric.name.split()) <= 2 for metric in self.metrics)
+            known = any(metric.known for metric in self.metrics) or (framed and terse)
             counts = self[Role.STEP if self.has(Role.STEP) else Role.EPOCH][:1000]
             return known and len(set(counts.tolist())) >= (2 if sure else _CONFIRMING_PRINTS)
         if loss is None:
             return False
-        values = np.concatenate([table[loss][:1000] for table in self.tables if loss in table])
-        return len(set(values.tolist())) >= (2 if sure else _CONFIRMING_PRINTS)
+        return len(set(self._values_of(loss)[:1000].tolist())) >= (2 if sure else _CONFIRMING_PRINTS)
 
 
 def families_of(tables: Iterable[Table]) -> list[Family]:
@@ -132,43 +121,10 @@ def families_of(tables: Iterable[Table]) -> list[Family]:
     for table in sorted(tables, key=lambda table: int(table.offsets[0])):
         layout = table.layout
         if layout.kind == "record" and layout.metrics:
-            key = (layout.counter, Role.EPOCH in table, layout.tag, layout.validation, layout.summary)
+            has_epoch = Role.EPOCH in table and not (layout.structured and layout.counter)
+            key = (layout.counter, has_epoch, layout.tag, layout.validation, layout.summary)
             grouped.setdefault(key, []).append(table)
     return [Family(members) for members in grouped.values()]
-
-
-def named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
-    """Give rows of bare numbers the labels of a header of their width."""
-    headers = {len(table.layout.labels): table for table in tables if table.layout.kind == "header"}
-    # A last column of clock times is not among a row's numbers.
-    timed = {width - 1: table for width, table in headers.items() if table.layout.labels[-1].lower() in _CLOCK_LABELS}
-    headers = timed | headers
-    for table in tables:
-        header = headers.get(table.layout.cells) if table.layout.kind == "row" else None
-        if header is None or table.offsets[-1] < header.offsets[0]:
-            continue
-        producer = dialects.producer_of(header.sample)
-        counter = table.layout.counter
-        columns: dict[Column, Column] = {role: role for role in (Role.STEP, Role.TOTAL) if role in table}
-        for position, label in enumerate(header.layout.labels):
-            meaning = names.role_of(label)
-            column = meaning.role if meaning else column_for(label, "", producer, dialects.aliases)
-            if column is None or column in columns or Cell(position) not in table:
-                continue
-            columns[column] = Cell(position)
-            counter = counter or (meaning.counter if meaning else "")
-            if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
-                columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
-        if not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns:
-            layout = Layout(
-                "record",
-                tuple(columns),
-                counter,
-                "table",
-                structured=True,
-                producer=producer.name if producer else None,
-            )
-            yield table.relabelled(layout, columns, int(header.offsets[0]))
 
 
 def _under_a_heading(family: Family, tables: list[Table]) -> bool:

@@ -9,11 +9,9 @@ from benchtui.parsers.training.layout import COUNTERS, Column, Counter, Metric, 
 from benchtui.parsers.training.producers import IGNORE, Producer
 from benchtui.parsers.training.tokens import Token
 
-ALIASED = -1
-"""The claim of a label that a producer or the user has named."""
-
 _ROLE_ALIASES = {role.value: role for role in (Role.STEP, Role.TOTAL, Role.EPOCH, Role.EPOCHS, Role.RANK)}
 _BOTH_PHASES = re.compile(r"(?i)\btr(?:ain)?(?:ing)? ?/ ?(val\w*|test|dev)\b")
+_COUNTED = re.compile(r"(?i)(?:training |mini-?)?(?:(?P<epochs>epoch)|step|iter|batch|update|example|sample)\w*")
 _UNIX_TIME = 1e9
 
 
@@ -28,7 +26,15 @@ def column_for(label: str, unit: str, producer: Producer | None, aliases: Mappin
         return _ROLE_ALIASES.get(alias)
     if alias not in names.SHARED_NAMES:
         return Metric(alias, known=key in aliases)
-    return Metric(label or unit, alias, ALIASED, names.divisor_for(alias, unit) or 1.0, known=True)
+    return Metric(label or unit, alias, names.ALIASED, names.divisor_for(alias, unit) or 1.0, known=True)
+
+
+def in_phase(column: Column, phase: str | None) -> Column:
+    """Return a column as it is under a "val" or "test" heading."""
+    if not isinstance(column, Metric) or column.shared == "lr":
+        return column
+    name = column.shared if column.claim == names.ALIASED else column.name
+    return (names.metric_for(f"{phase}_{name}") or column)._replace(scale=column.scale)
 
 
 @dataclass
@@ -41,6 +47,7 @@ class Fields:
     columns: dict[Column, Number] = field(default_factory=dict)
     counter: Counter = ""
     lead: str = ""  # the words before the first metric
+    first_label: str = ""
     prose: str = ""  # all words that label nothing
     labels: list[Span] = field(default_factory=list)
     opens_with_counter: bool = False
@@ -56,20 +63,26 @@ class Fields:
     def take(self, token: Token, following: Token | None) -> None:
         self._hear(token.heading)
         after_counter, self._after_counter = self._after_counter, True
-        if self._take_labelled_role(token) or self._take_bare_counter(token, following):
+        if (
+            self._take_counter_before_its_word(token, following)
+            or self._take_labelled_role(token)
+            or self._take_bare_counter(token, following)
+        ):
             return
         self._after_counter = False
         label = token.label
-        if not self.columns and not (self.lead.strip(" [\x01") or label or token.unit) and token.text.isdigit():
+        if not self.columns and not (self.lead.strip(" []\x01") or label or token.unit) and token.text.isdigit():
             self.columns[Role.RANK] = token.number  # or the step, if it turns out to rise
             return
         if not label and token.assigned and after_counter:
             label = self._subject
-        elif label and set(names.words(label)) <= names.VALIDATION_WORDS | names.TEST_WORDS | names.TRAINING_WORDS:
+        elif label and _only_a_phase(label) and not self._is_aliased(label):
             label = f"{label} {self._subject}".strip()
         if token.total and (both := _BOTH_PHASES.search(label)):
             self._take_metric(label.replace(both[0], "train"), token, token.number)
             self._take_metric(label.replace(both[0], both[1]), token, token.total)
+        elif token.bracketed and following and following.heading.strip() == "," and "loss" in label.lower():
+            self._hear(label)  # a list of losses, of which none is the loss
         elif label or not token.bracketed:
             self._take_metric(label, token, token.number)
 
@@ -91,6 +104,9 @@ class Fields:
         if total:
             self.columns[Role.TOTAL] = total
 
+    def _is_aliased(self, label: str) -> bool:
+        return label.lower() in self.aliases or (self.producer is not None and label.lower() in self.producer.aliases)
+
     def _hear(self, heading: str) -> None:
         self.prose += f" {heading}"
         if not self.metrics:
@@ -100,12 +116,26 @@ class Fields:
         if subject := re.search(r"(?i)(?:\w+[ _]){0,2}(?:loss|cost|acc\w*)\b", heading):
             self._subject = subject[0]
 
+    def _take_counter_before_its_word(self, token: Token, following: Token | None) -> bool:
+        """Take the 10 of "loss after 10 iterations: 2.9"."""
+        counted = following and _COUNTED.match(f"{following.heading}{following.label}".strip())
+        if not (following and counted and token.whole and re.search(r"(?i)\b(?:after|at)$", token.label)):
+            return False
+        self._hear(token.label)
+        following.label = "" if _COUNTED.fullmatch(following.label) else following.label
+        if counted["epochs"]:
+            self._take_epoch(token)
+        else:
+            self.offer_step("step", token.number, token.total)
+        return True
+
     def _take_labelled_role(self, token: Token) -> bool:
-        key = token.label.lower()
-        if key in self.aliases or (self.producer and key in self.producer.aliases):
+        if self._is_aliased(token.label):
             role = column_for(token.label, token.unit, self.producer, self.aliases)
             meaning = (
-                names.Meaning(role, "global" if self.aliases.get(key) else "step") if isinstance(role, Role) else None
+                names.Meaning(role, "global" if token.label.lower() in self.aliases else "step")
+                if isinstance(role, Role)
+                else None
             )
         else:
             meaning = names.role_of(token.label)
@@ -145,6 +175,8 @@ class Fields:
                 self._hear(token.label)
                 self._take_epoch(token)
                 return True
+        if self.metrics and token.opener == "(":  # as in "accuracy 41% (50/128)"
+            return False
         just_after_epoch = Role.EPOCH in self.columns and not self.metrics and not token.label
         if token.total or (just_after_epoch and (token.bracketed or token.heading.strip() == ",")):
             self._hear(token.label)
@@ -161,7 +193,7 @@ class Fields:
             self._hear(label)
             return
         if not self.metrics:
-            self.lead += f" \x02{label}"
+            self.first_label = label
         if all(metric.name != other.name for other in self.metrics):
             self.columns[metric] = number
             self.labels.append(token.label_span)
@@ -177,17 +209,17 @@ class Fields:
         repeated = any(metric.name == other.name for other in self.metrics)
         follows = repeated or (metric.known and not metric.shared)  # the "acc" of "val loss 0.3 acc 0.9"
         phase = self._label_phase if self._label_phase and follows else self.phase
-        if phase in ("val", "test") and metric.shared != "lr":
-            return names.metric_for(f"{phase}_{metric.shared if metric.claim == ALIASED else metric.name}", unit)
-        return metric
+        phased = in_phase(metric, phase) if phase in ("val", "test") else metric
+        return phased if isinstance(phased, Metric) else None
+
+
+def _only_a_phase(label: str) -> bool:
+    return set(names.words(label)) <= names.TRAINING_WORDS | names.VALIDATION_WORDS | names.TEST_WORDS
 
 
 def _only_leads(token: Token) -> bool:
     """Say whether the label, if any, names no measurement."""
-    if (
-        not token.label
-        or set(names.words(token.label)) <= names.TRAINING_WORDS | names.VALIDATION_WORDS | names.TEST_WORDS
-    ):
+    if _only_a_phase(token.label):
         return True
     metric = names.metric_for(token.label)
     return bool(token.total) and (token.bracketed or metric is None) and not (metric and metric.known)

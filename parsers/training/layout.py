@@ -1,6 +1,6 @@
 """What a kind of line holds, and where."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -27,6 +27,7 @@ class Metric(NamedTuple):
     shared: str | None = None  # the shared name that it may take
     claim: int = 0  # of two metrics that want one shared name, the lower claim wins
     divisor: float = 1.0  # converts it to that name's unit
+    scale: float = 1.0  # of a suffix such as k, under any name
     known: bool = False  # it is recognisably a training metric
 
 
@@ -45,7 +46,7 @@ COUNTERS: tuple[Counter, ...] = ("global", "step", "iter", "batch", "pair", "bar
 
 @dataclass(frozen=True)
 class Layout:
-    kind: Literal["record", "bar", "header", "row", "aside"]
+    kind: Literal["record", "bar", "header", "row", "heading", "aside"]
     columns: tuple[Column, ...] = ()
     counter: Counter = ""
     tag: str = ""  # the words before the numbers; for a line set aside, the reason
@@ -60,9 +61,6 @@ class Layout:
     @property
     def metrics(self) -> list[Metric]:
         return [column for column in self.columns if isinstance(column, Metric)]
-
-    def with_columns(self, columns: tuple[Column, ...]) -> "Layout":
-        return replace(self, columns=columns)
 
 
 class Number(NamedTuple):

@@ -19,14 +19,16 @@ _STAMP = re.compile(
     re.ASCII,
 )
 _DURATION_LABEL = re.compile(r"(?:(?P<elapsed>elapsed(?:[ _]time)?)|eta|remain\w*|left|time\w*|<)\W{0,5}$", re.I)
-_LEVEL = re.compile(r"\b(?:INFO|DEBUG|WARNING|WARN|ERROR|CRITICAL|NOTICE|SUCCESS)\b(?::[\w.]+:(?![\d ]))?")
+_LEVEL = re.compile(
+    r"\b(?:INFO|DEBUG|WARNING|WARN|ERROR|CRITICAL|NOTICE|SUCCESS)\b(?::[\w.]+:(?![\d ])|(?:\|\w+=\d+)+\])?"
+)
 _NAMES_A_FIGURE = re.compile(r"(?:epoch|step|iter|loss)\W{0,3}\d", re.I)
 _RANK = re.compile(r"\[(?:rank|default)(\d+)\]|^ *(\d+): ")
 _FILE_TYPES = "pt|pth|ckpt|bin|safetensors|h5|hdf5|keras|jsonl?|ya?ml|csv|txt|log|png|jpg|npy|npz|pkl|tar|gguf|pdparams"
 _NOISE = re.compile(
     r"[a-z]{2,5}://\S+"
     r"|(?<![\w./-])[\w./-]+\.(?:py|cc|cpp|cu|go)\b(?:[:, \[(]+(?:line:? ?|L)?\d+)?(?::\w+)?"  # where it was logged
-    r"|(?<![\w.<>])[\w.<>]+:[\w<>]+:\d+(?= +[-|] )|\bline:? ?\d+"
+    r"|(?<![\w.<>])[\w<>]+[.:][\w.:<>]+:\d+(?= +[-|] )|\bline:? ?\d+"
     r"|(?<![\w)\]/.%])(?:~|\.{1,2})?/[a-zA-Z_.][\w.=-]*/[^\s,'\"]*"
     rf"|(?<![\w./=+-])[\w./=+-]+\.(?:{_FILE_TYPES})\b"
     r"|(?<![\w.])\d+(?:\.\d+){2,}|\b0x[0-9a-fA-F]+|\b\d{4}-\d\d-\d\d\b"
@@ -36,6 +38,8 @@ _NOISE = re.compile(
     r"|\[[=>.# -]{5,}\]",
     re.ASCII,
 )
+_GLUED_TO_A_DATE = re.compile(r"(?<![\d.])[\d.]+20\d\d-\d\d-\d\d")
+_QUOTED_PROSE = re.compile(r'((?<!"log)(?<!"msg)(?<!"message)": ?")([a-zA-Z][^"]* [^"]*)(?=")')
 _WRAPPER = re.compile(r"\b(?:(?:tf\.)?[tT]ensor|np\.\w+|(?:Device)?[aA]rray)\(\[*")
 _LEADER = re.compile(r"\.{2,}(?P<value> *[-+]?\d)?")
 _TWO_CELLS = re.compile(r"[\x01 ]*[|│][^|│]+([|│]) *[-+\w.]+ *[|│] *")
@@ -51,7 +55,8 @@ def mask(line: str) -> Masked:
     body = len(line) - len(peel(line).text)
     speaker = _RANK.search(line, 0, body)
     clock = _find_clock(line)
-    text = _STAMP.sub(_blank, BLANK * body + line[body:])
+    text = _STAMP.sub(_blank, _GLUED_TO_A_DATE.sub(_blank, BLANK * body + line[body:]))
+    text = _QUOTED_PROSE.sub(lambda found: found[1] + BLANK * len(found[2]), text)
     if level := _LEVEL.search(text, 0, body + 140):
         start = level.start() if _NAMES_A_FIGURE.search(text, 0, level.start()) else 0
         text = text[:start] + BLANK * (level.end() - start) + text[level.end() :]

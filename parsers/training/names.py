@@ -11,14 +11,14 @@ SHARED_NAMES = (
     *("loss", "val_loss", "lr", "grad_norm", "tokens_per_s", "samples_per_s", "steps_per_s", "step_time_s"),
     *("tflops", "mfu", "memory_gib"),
 )
-TEST_LOSS = 8
-"""The claim of a test loss to be `val_loss`."""
-SOLE_LOSS = 9
-"""The claim of a qualified loss, such as `dice_loss`, which is the loss only where it has no rival."""
+# Claims to a shared name, beside those that come from the order of its spellings.
+ALIASED = -1  # named by a producer or by the user
+BARE_TOTAL = TEST_LOSS = 8  # "total" beside other losses; and a test loss, to be val_loss
+SOLE_LOSS = 9  # a qualified loss, such as dice_loss, which is the loss where it has no rival
+GUESSED_LOSS = 10  # a figure labelled only "train", "val" or "mse", which is the loss where it falls
+UNSURE_PERCENT = 5  # an MFU with no % sign, which may be a fraction
 
-GUESSED_LOSS = 10
-"""The claim of a figure labelled only "train", "val" or "mse", which is the loss only where it falls."""
-
+_SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 TIME_UNITS = {"us": 1e6, "ms": 1e3, "s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "min": 1 / 60}
 MEMORY_UNITS = {"bytes": 2.0**30, "mib": 1024.0, "mb": 1024.0, "m": 1024.0, "gib": 1.0, "gb": 1.0, "g": 1.0}
 
@@ -37,6 +37,8 @@ VALIDATION_WORDS = frozenset(
         "dev",
         "vali",
         "vld",
+        "holdout",
+        "heldout",
     ]
 )
 TEST_WORDS = frozenset({"test", "testing", "tst"})
@@ -120,9 +122,9 @@ _NOT_A_COUNT = frozenset(
     ]
 )
 _IGNORED = re.compile(
-    r"eta|etc|.*\b(?:remain\w*|left|percent\w*|progress|pid|port|seed|version|v num|id|date)\b.*|elapsed(?: time)?"
-    r"|.* (?:from|to|of|for|at|in|on|with|by|than|and|or|after|the|a)|from|to|of|for|at|in|on|with|by|and|after|[a-z]?"
+    r"eta|etc|.*\b(?:remain\w*|left|percent\w*|progress|pid|port|seed|version|v num|id|date)\b.*|elapsed(?: time)?|[a-z]?"
 )
+_MID_SENTENCE = re.compile(r"(?:^| )(?:from|to|of|for|at|in|on|with|by|than|and|or|after|the|a)$")
 
 _QUALIFIERS = (
     r"train|training|tr|trn|trainer|step|batch|mini|minibatch|iter|iteration|current|curr?|value|lm|reduced|global"
@@ -151,7 +153,7 @@ _SPELLINGS = {
     "steps_per_s": (rf"(?:\w+ )?(?:it|iters?|steps?|batch(?:es)?) {_PER_SECOND}|ups",),
     "step_time_s": (
         rf"(?:(?:train|perf|avg|elapsed) )?(?:(?:time|timing s|ms|us|s|secs?|seconds) (?:per )?{_STEP}"
-        rf"|{_STEP} (?:time|timing|duration|cost)|dt){_TIME_UNIT}|(?:train )?speed s it|time ms",
+        rf"|{_STEP} (?:time|timing|duration|cost)|dt){_TIME_UNIT}|(?:train )?speed s it",
     ),
     "tflops": (r"(?!.*\btotal\b).*\btflops?\b.*",),
     "mfu": (r"(?:\w+ )?mfu",),
@@ -204,7 +206,7 @@ def _role_of_words(name: str, before: tuple[str, ...]) -> Meaning | None:
     for role, pattern in _PLANNED.items():
         if re.fullmatch(pattern, name):
             return Meaning(role)
-    if before and before[-1] in _NOT_A_COUNT and before[-2:] not in (("end", "of"), ("loss", "of")):
+    if before and before[-1] in _NOT_A_COUNT and before[-2:] not in (("end", "of"), ("loss", "of"), ("step", "of")):
         return None
     name = re.sub(r"^(?:train|training|trainer|current|cur) (?!steps)", "", name)
     if re.fullmatch(_EPOCH, name):
@@ -234,16 +236,15 @@ def metric_for(label: str, unit: str = "") -> Metric | None:
     name = re.sub(r" (?:is|was|of)$", "", label) or unit
     scale = re.search(r"\((1e[-+]?\d{1,2})\)$", name)
     parts = words(name[: scale.start()] if scale else name)
-    loss = _loss(name, parts) if unit in ("", "k") else None
-    if loss or _IGNORED.fullmatch(" ".join(parts)) or len(name.split()) > 5:
+    loss = None if unit else _loss(name, parts)
+    if loss or _IGNORED.fullmatch(" ".join(parts)) or _MID_SENTENCE.search(name.lower()) or len(name.split()) > 5:
         return loss
     known = higher_is_better(name) is not None and not re.search("time|mem|latency", name, re.I)
-    if phase_of(name) in ("val", "test"):
-        return Metric(name, known=known)
-    shared = _shared(name, parts, unit.lower())
+    shared = None if phase_of(name) in ("val", "test") else _shared(name, parts, unit.lower())
     if shared and scale:
         return shared._replace(divisor=1 / float(scale[1]))
-    return shared or Metric(name, known=known)
+    suffix = 1.0 if "mem" in name.lower() else _SUFFIXES.get(unit, 1.0)
+    return (shared or Metric(name, known=known))._replace(scale=suffix)
 
 
 def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:
@@ -256,6 +257,8 @@ def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:
         return None
     if phase and len(parts) == 1:
         return Metric(name, "loss" if phase == "train" else "val_loss", GUESSED_LOSS, known=False)
+    if parts in (("total",), ("tot",)):
+        return Metric(name, "loss", BARE_TOTAL)
     claim = next((2 * place for place, pattern in enumerate(_LOSSES) if re.fullmatch(pattern, text)), None)
     if claim is not None:
         claim += any(re.fullmatch(_MEANS, word) for word in parts)
@@ -275,7 +278,11 @@ def _shared(name: str, parts: tuple[str, ...], unit: str) -> Metric | None:
     if parts[-1] in MEMORY_UNITS:
         label, unit = " ".join(parts[:-1]), parts[-1]
     # "speed: 300 img/s" is named by its unit.
-    candidates = (label, " ".join(words(unit)) if "/" in unit else f"{label} {unit}")
+    candidates = (label, " ".join(words(unit)) if "/" in unit else label)
+    if (label, unit) == ("time", "ms") or (label in ("step", "iter") and unit in TIME_UNITS):
+        return Metric(name, "step_time_s", 2, TIME_UNITS[unit])
+    if label.endswith("mfu") and unit != "%":
+        return Metric(name, "mfu", UNSURE_PERCENT, known=True)
     for shared, spellings in _SPELLINGS.items():
         for claim, pattern in enumerate(spellings):
             if any(re.fullmatch(pattern, candidate) for candidate in candidates):
@@ -292,4 +299,4 @@ def divisor_for(shared: str, unit: str) -> float | None:
         return MEMORY_UNITS.get(unit.lower())
     if shared == "step_time_s":
         return TIME_UNITS.get(unit.lower(), 1.0)
-    return {"k": 1e-3, "m": 1e-6}.get(unit.lower(), 1.0)
+    return 1.0

@@ -54,10 +54,14 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
         series = Series(name, values, frame.steps, frame.lines, frame.offsets, (file,), None, frame.times, frame.epochs)
         if name == "mfu" and (values < 0).any():  # a placeholder for "not measured yet"
             series = series.take(values >= 0)
+        if name == "val_loss" and "loss" in by_name and np.isnan(values[0]):  # likewise, before the first evaluation
+            series = series.take(np.logical_or.accumulate(~np.isnan(values)))
         if len(series):
             metric = metrics[tables[0]]
             yield metric, series
-            if name == metric.shared and metric.claim >= SOLE_LOSS:  # it only stands in for the loss
+            if (
+                name == metric.shared and metric.claim >= SOLE_LOSS and name in ("loss", "val_loss")
+            ):  # it only stands in for the loss
                 yield metric, replace(series, name=metric.name)
 
 
@@ -70,7 +74,8 @@ def _name(metric: Metric, family: Family) -> str:
 
 
 def _converted(table: Table, metric: Metric, name: str) -> Floats:
-    return table[metric] / metric.divisor if name == metric.shared and metric.divisor != 1 else table[metric]
+    values = table[metric] if metric.scale == 1 else table[metric] * metric.scale
+    return values / metric.divisor if name == metric.shared and metric.divisor != 1 else values
 
 
 def _frame(

@@ -9,11 +9,9 @@ from benchtui.parsers.series import Floats, Ints, Series
 from benchtui.parsers.training.layout import Role
 from benchtui.parsers.training.model import Event
 from benchtui.parsers.training.points import clock
-from benchtui.parsers.training.steps import Placement
+from benchtui.parsers.training.steps import START_UP_LINES, Placement
 
 RECENT_PRINTS = 50
-_START_UP_LINES = 3
-"""A step that goes back is a restart only after this many other lines; else it is another rank catching up."""
 _MOST_RESTARTS = 1000
 
 
@@ -56,7 +54,7 @@ def restarts_of(placement: Placement, file: str, resumes: Iterable[Event]) -> li
     back = np.flatnonzero(prints.values[1:] < prints.values[:-1]) + 1
     resumed = np.array([event.place.offset for event in resumes], np.int64)
     announced = np.searchsorted(resumed, prints.offsets[back]) > np.searchsorted(resumed, prints.offsets[back - 1])
-    apart = prints.lines[back] - prints.lines[back - 1] > _START_UP_LINES
+    apart = prints.lines[back] - prints.lines[back - 1] > START_UP_LINES
     # With one printer, which never repeats a step within a line or two, any step back is a restart.
     alone = len(back) * 20 < len(prints) and not (prints.values[1:] == prints.values[:-1]).any()
     return [

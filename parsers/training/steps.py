@@ -11,6 +11,8 @@ from benchtui.parsers.training.layout import Counter, Metric, Role
 
 _UNLABELLED: tuple[Counter, ...] = ("pair", "bar")
 _WITHIN_EPOCH: tuple[Counter, ...] = ("batch", "pair", "bar")
+START_UP_LINES = 3
+"""A job that starts again prints more lines than this before its first step."""
 _MOST_LOCAL_RANKS = 8
 _BURST_SHARE = 0.1
 """Records came in bursts if more than this share of them have no bar to themselves."""
@@ -139,7 +141,7 @@ def place_counted(rows: Rows, context: Context, keep: Mask | None = None) -> Pla
     counter = rows.tables[0].layout.counter
     counts, totals = rows[Role.STEP], rows.get(Role.TOTAL)
     epochs = _epochs_of(rows, context)
-    keep = _training_rows(counts, totals, counter, keep)
+    keep = _training_rows(rows, counts, totals, keep)
     shown = Placement(rows, counts, epochs, keep=keep, source="its own counter")
     last_total = None if totals is None else _last_total(shown.kept(totals))
     if counter == "global" or not len(shown.kept(counts)):
@@ -182,7 +184,7 @@ def _epochs_of(rows: Rows, context: Context) -> Floats | None:
     return context.epochs_at(rows.offsets) if len(context.epoch_mentions) else None
 
 
-def _training_rows(counts: Floats, totals: Floats | None, counter: Counter, keep: Mask | None) -> Mask | None:
+def _training_rows(rows: Rows, counts: Floats, totals: Floats | None, keep: Mask | None) -> Mask | None:
     """Leave out absurd counts, and evaluation that only its smaller denominator gives away."""
     if not counts.max() < 2**53:
         keep = (counts < 2**53) & (True if keep is None else keep)
@@ -193,7 +195,11 @@ def _training_rows(counts: Floats, totals: Floats | None, counter: Counter, keep
     if not candidates.any():
         return keep
     evaluation = np.zeros(len(totals), bool)
-    end = len(totals) if counter in _UNLABELLED or len(longest) <= longest[-1] - longest[0] else longest[-1]
+    # A shorter count at the end is another run appended, if start-up lines come before it.
+    gap = rows.lines[min(longest[-1] + 1, len(totals) - 1)] - rows.lines[longest[-1]]
+    interleaved = len(longest) <= longest[-1] - longest[0]
+    appended = gap > START_UP_LINES and not interleaved and rows.tables[0].layout.counter not in _UNLABELLED
+    end = longest[-1] if appended else len(totals)
     # Epochs may differ a little in length.
     evaluation[longest[0] : end] = totals[longest[0] : end] < 0.9 * candidates.max()
     return ~evaluation & (True if keep is None else keep)

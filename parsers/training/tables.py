@@ -1,13 +1,13 @@
 """Column tables that only grow: one for each layout of record in a source."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchtui.parsers.series import Floats, Ints
+from benchtui.parsers.series import Floats, Ints, Mask
 from benchtui.parsers.training.layout import Column, Layout
 
 MOST_LAYOUTS = 4000
@@ -68,15 +68,12 @@ class Table:
         self._lines = _appended(self._lines, start, lines)
         self._size += len(offsets)
 
-    def after(self, offset: int) -> "Table":
-        return self.relabelled(self.layout, {column: column for column in self.layout.columns}, offset)
-
-    def relabelled(self, layout: Layout, columns: dict[Column, Column], after: int) -> "Table":
-        """Return the rows past an offset under another layout; `columns` maps its columns to ours."""
-        rows = self.offsets > after
-        table = Table(layout, self.sample)
-        values = np.array([self[columns[name]][rows] for name in layout.columns]).reshape(-1, int(rows.sum()))
-        table.extend(values, self.offsets[rows], self.lines[rows])
+    def part(self, rows: Mask, layout: Layout | None = None, columns: Mapping[Column, Column] | None = None) -> "Table":
+        """Return some rows, perhaps under another layout, whose columns `columns` maps to ours."""
+        table = Table(layout or self.layout, self.sample)
+        if count := int(rows.sum()):
+            values = [self[columns[name] if columns else name][rows] for name in table.layout.columns]
+            table.extend(np.array(values).reshape(-1, count), self.offsets[rows], self.lines[rows])
         return table
 
 

@@ -6,28 +6,27 @@ from dataclasses import dataclass
 
 from benchtui.parsers.training.layout import Number, Span
 
-NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?|\d+(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER = r"(?:[1-9]\d{0,2}(?:[,_]\d{3})+(?!,?\d)(?:\.\d+)?|\d+(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+]?\d+)?"
+_DECIMAL_COMMA = r"(?<=[:= ])(?:0,\d+|\d+,(?:\d{4,}|\d\d?))(?![\d./]|,\d)"
 NON_FINITE = r"(?i:nan|inf(?:inity)?)"
-_RATE = (
-    r"(?:(?:it|iters?|steps?|batch(?:es)?|tok(?:en)?s?|samples?|im(?:g|age)?s?|examples?|seqs?|words|tflop)?/s(?:ec)?)"
-)
+_RATE = r"(?:(?:it|iters?|steps?|batch(?:es)?|tok(?:en)?s?|samples?|im(?:g|age)?s?|examples?|seqs?|words|tflop)?/s(?:ec)?(?:/gpu)?)"
 _PERIOD = r"(?:(?:ms|us|s|secs?)/(?:it|iter|step|batch|epoch|sample))"
-_PLAIN_UNIT = r"(?:ms|us|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|[KMG]i?B|[kMG])"
+_PLAIN_UNIT = r"(?:ms|us|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|[KMG]i?[Bb]|[kKMGB])"
 _VALUE = re.compile(
     # Digits that touch a word belong to it (top5, bf16), unless the word is a counter or the number a fraction.
     r"(?:(?<![\w.@])|(?<=(?i:epoch|batch))|(?<=(?i:step|iter))|(?<=(?i:loss))(?=\d+\.\d)|(?<=(?i:lr))(?=\d+[.e]))"
-    rf"(?P<number>(?=(?P<digits>{NUMBER}))(?P=digits)|(?<![a-zA-Z]){NON_FINITE})"
+    rf"(?P<number>(?=(?P<digits>(?P<comma>{_DECIMAL_COMMA})|{NUMBER}))(?P=digits)|(?<![a-zA-Z]){NON_FINITE})"
     rf"(?:(?: */ *| of | out of )(?P<total>{NUMBER}))?"
     rf"(?: ?(?P<percent>%)|(?P<unit>(?i:{_RATE}|{_PERIOD})|{_PLAIN_UNIT})(?![\w/])"
     # After a space, a unit that has a value of its own is the next label.
     rf"| (?P<spaced>(?i:{_RATE}|{_PERIOD})(?:/\w+)?|{_PLAIN_UNIT})(?![\w/])(?! *[:=]| +[-+]?\d)|(?![a-zA-Z_]))",
     re.ASCII,
 )
-_INSIDE_LABEL = re.compile(r"(?:[a-z]/|\btop |(?<!epoch)(?<!step)(?<!iter)(?<=[a-z])-)$", re.I)
+_INSIDE_LABEL = re.compile(r"(?:[a-z]/|\btop |(?<!epoch)(?<!step)(?<!iter)(?<=[a-z])-|[a-z]\d\d-)$", re.I)
 _PROSE_NAN = re.compile(r"(?i)\b(?:of|the|a|no|or|and|on|for|found|contains|skip|check|num) $")
 _SCALE_IN_LABEL = re.compile(r"(?<=[a-zA-Z]\()\d+e[-+]?\d+\)['\"]? ?[:=]")
 _SEPARATORS = " \"'[(#:=：~+->→"
-_LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|\([^()]{0,30}\)|\[[a-zA-Z/%]{1,10}\]| (?![ -]))+$")
+_LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|(?<=\w)'(?=s )|\([^()]{0,30}\)|\[[a-zA-Z/%]{1,10}\]| (?![ -]))+$")
 _LABEL_START = re.compile(r"[^\W\d]|[(\[]|\d[a-zA-Z]")
 _WORD_VALUE = re.compile(r"(?:(?<==)\S+|(?:n/a|none|null|true|false)\b) +(?=\S)", re.I)
 _WORDS_AFTER = re.compile(r"(?: |(?=[^\x00-~]))((?:[^\W\d][\w/]* ?){1,3}?) *(?:[,，：|;)\]\x01]|: (?![-\d])|$)")
@@ -44,12 +43,20 @@ class Token:
     unit: str
     total: Number | None
     assigned: bool  # a colon or an equals sign joins it to its label
-    bracketed: bool
+    opener: str = ""  # the bracket before it
+
+    @property
+    def bracketed(self) -> bool:
+        return bool(self.opener)
 
     @property
     def whole(self) -> bool:
         try:
-            return float(self.text.replace(",", "")).is_integer() and not re.search(r"\.\d\d+$", self.text)
+            return (
+                float(self.text.replace(",", "")).is_integer()
+                and not re.search(r"\.\d\d+$", self.text)
+                and not self.number.decimal_comma
+            )
         except ValueError:
             return False
 
@@ -86,7 +93,7 @@ def _token(text: str, gap_start: int, found: re.Match[str]) -> Token:
     label_start = _label_start(text, max(gap_start, end - _LONGEST_LABEL), end)
     hyphenated = separator == "-" and end > 0 and text[end - 1].isalnum()
     return Token(
-        number=Number(found.span("number"), signed=not hyphenated),
+        number=Number(found.span("number"), signed=not hyphenated, decimal_comma=bool(found["comma"])),
         text=found["number"],
         heading=text[gap_start:label_start],
         label=text[label_start:end],
@@ -94,7 +101,7 @@ def _token(text: str, gap_start: int, found: re.Match[str]) -> Token:
         unit=found["percent"] or found["unit"] or found["spaced"] or "",
         total=Number(found.span("total"), signed=False) if found["total"] else None,
         assigned=any(mark in separator for mark in ":=："),
-        bracketed=any(mark in separator for mark in "[("),
+        opener=next((mark for mark in "[(" if mark in separator), ""),
     )
 
 

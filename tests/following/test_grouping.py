@@ -21,6 +21,8 @@ def table(last, seed=0):
     [
         ("job-12.out", "job-12.err"),
         ("x/stdout.log", "x/stderr.log"),
+        ("out/job_471.out", "err/job_471.err"),
+        ("output_471.log", "error_471.log"),
         ("job.o4711", "job.e4711"),
         ("job_rank0.log", "job_rank1.log"),
         ("job.node1.log", "job.node2.log"),
@@ -47,6 +49,16 @@ def test_one_jobs_files_are_one_run(tmp_path, names):
 )
 def test_unrelated_logs_stay_apart(tmp_path, names):
     assert len(runs_in(tmp_path, {name: steps(1, 9, seed=seed) for seed, name in enumerate(names)})) == 2
+
+
+def test_workers_with_different_plans_are_no_ranks(tmp_path):
+    assert len(runs_in(tmp_path, {"worker_0.log": steps(1, 9), "worker_1.log": steps(1, 9, total=50)})) == 2
+
+
+def test_files_left_from_days_ago_do_not_speak_for_todays_run(tmp_path):
+    write(tmp_path, {"train.err": OOM, "metrics.csv": table(100, seed=3)}, age=3 * 86400)
+    run = runs_in(tmp_path, {"train.out": steps(1, 30)})["train"]
+    assert (run.failure, run.step, len(run.series["loss"])) == (None, 30, 30)
 
 
 def test_a_name_is_the_shortest_part_that_tells_runs_apart(tmp_path):

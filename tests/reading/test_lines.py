@@ -24,6 +24,14 @@ BY_STEP = [
     "step {s} dice_loss {l}",
     "step {s} | train {l} | val 1.5",
     "{s}: loss {l}",
+    "Loss after {s} iterations: {l}",
+    "step {s} | best loss: 0.1 | loss: {l}",
+    "step {s} recon_loss 0.2 kl_loss 0.1 total {l}",
+    "Loss: {l} | Acc: 41.2% (50/128) {s}/600",
+    "step {s} loss {l}\nstep {s} loss 9.5 (val)",
+    "step={s} loss={l} training=True\nstep={s} loss=9.5 training=False",
+    "lr_find step {e} loss 9.5\nlr_find step 1{e} loss 8.5\nstep {s} loss {l}",
+    "[{s}]\ttraining's logloss: {l}\tvalid_1's logloss: 1.5",
     "[{s}]\ttrain-logloss:{l}",
     "{s}/1000 loss {l} best 0.1",
     "训练次数：{s}，损失：{l}",
@@ -115,12 +123,45 @@ def test_rival_losses_keep_their_names_and_none_is_the_loss():
         ("Peak GPU Memory (MB)=46,080", "memory_gib", 45),
         ("mem: 52.5GiB(65%)", "memory_gib", 52.5),
         ("mem: 2048", "mem", 2048),
+        ("step 0.31s", "step_time_s", 0.31),
+        ("mfu 0.42", "mfu (other)", 0.42),
+        ("tokens: 4.5K", "tokens", 4500),
+        ("acc: 0,75", "acc", 0.75),
+        ("seen 1_000_000", "seen", 1e6),
         ("reward: -0.25", "reward", -0.25),
         ("number of nan iterations: 0", "number of nan iterations", 0),
     ],
 )
 def test_shared_names_come_with_their_units(printed, name, value):
     assert read(f"step 1 | loss 2.5 | {printed}\n").series[name].last == pytest.approx(value)
+
+
+@pytest.mark.parametrize("form", ["step {s} recon_loss {l} kl_loss 0.5", "step {s} Losses: [{l}, 0.5, 0.25]"])
+def test_a_part_of_the_loss_is_not_the_loss(form):
+    assert "loss" not in three(form).series
+
+
+def test_running_sums_are_neither_the_loss_nor_the_step_time():
+    series = read(
+        "".join(f"step {at} total_loss {3 * at} avg_loss 3.0 time {300 * at}ms\n" for at in range(1, 9))
+    ).series
+    assert (series["loss"].last, series["total_loss"].last, "step_time_s" in series) == (3, 24, False)
+
+
+def test_a_placeholder_before_the_first_evaluation_is_no_point():
+    assert len(read("step 1 loss 2.5 val_loss nan\nstep 2 loss 1.5 val_loss 2.0\n").series["val_loss"]) == 1
+
+
+def test_a_number_that_runs_into_a_date_is_no_point():
+    assert len(read("step 1 loss 2.5\nstep 2 loss 2.34562026-01-02 03:04:05 INFO alive\n").series["loss"]) == 1
+
+
+def test_a_tables_rows_may_turn_to_nan_or_end_in_a_bar():
+    assert len(read("step  loss  lr\n1  2.5  0.1\n2  NaN  0.1\n").series["loss"]) == 2
+    training = read(
+        "Training for 10 epochs\n Epoch  box_loss  Size\n  0/9  0.5  640:  50%|█| 10/20 [00:01<00:01, 9.00it/s]\n"
+    )
+    assert (training.step, training.total_steps, training.series["loss"].last) == (10, 200, 0.5)
 
 
 def test_digits_in_a_label_tell_series_apart():

@@ -28,12 +28,31 @@ STATE = {
         TABLE.replace(",", " , "),
         TABLE.replace(",a", ',"a, b"').replace("2.5", '"2.5"'),
         f"My run\n\n{TABLE}",
+        "step,split,loss\n9,train,2.5\n9,val,2.75\n19,train,1.5\n",
+        "step,name,value\n9,loss,2.5\n9,val_loss,2.75\n19,loss,1.5\n",
+        "step,loss,val_loss\n9,2.5,2.75\nloss,epoch,step\n1.5,1,19\n",
     ],
-    ids=["plain", "crlf", "tabs", "semicolons and decimal commas", "spaces", "quotes", "title"],
+    ids=[
+        "plain",
+        "crlf",
+        "tabs",
+        "semicolons and decimal commas",
+        "spaces",
+        "quotes",
+        "title",
+        "phases",
+        "long",
+        "new header",
+    ],
 )
 def test_csv_is_read_by_its_header_and_an_empty_cell_is_no_point(text):
     series = read_bytes(text.encode(), "metrics.csv").training.series
     assert (points(series["loss"]), points(series["val_loss"])) == ([(9, 2.5), (19, 1.5)], [(9, 2.75)])
+
+
+def test_a_torn_row_is_skipped_and_named():
+    facts = read_bytes(b"step,loss\n1,2.5\n2,23,1.5\n4,1.25\n", "metrics.csv")
+    assert points(facts.training.series["loss"]) == [(1, 2.5), (4, 1.25)] and facts.notes[0].startswith("line 3 ")
 
 
 def test_a_script_that_prints_csv_can_still_fail():
@@ -42,7 +61,7 @@ def test_a_script_that_prints_csv_can_still_fail():
 
 
 def test_a_data_set_in_csv_has_no_series():
-    assert not read_bytes(b"id,width,label\n1,2.5,3\n2,1.5,4\n", "train.csv").training.series
+    assert not read_bytes(b"id,width,loss\n1,2.5,3\n2,1.5,4\n", "train.csv").training.series
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -104,6 +104,40 @@ def test_validation_takes_the_step_before_it_and_outranks_the_test_loss():
     assert points(training.series["val_loss"]) == [(2, 2.5), (4, 1.5)]
 
 
+def test_a_heading_makes_the_line_below_it_validation():
+    training = read(steps(1, 2), "Evaluating...", "loss 2.5 acc 0.5", steps(3, 4))
+    assert (points(training.series["val_loss"]), len(training.series["loss"])) == ([(2, 2.5)], 4)
+
+
+@pytest.mark.parametrize(
+    "after", [["Testing", steps(1, 5, total=5, seed=9)], ["Top checkpoints:", "step 7/100 loss 0.1"]]
+)
+def test_what_follows_the_training_does_not_rewrite_it(after):
+    training = read(steps(1, 20), *after)
+    assert (points(training.series["loss"]), training.step) == (points(read(steps(1, 20)).series["loss"]), 20)
+
+
+def test_a_shorter_run_appended_after_its_start_up_is_a_run():
+    assert read(steps(1, 20), "starting\n" * 5, steps(1, 5, total=5)).total_steps == 5
+
+
+def test_only_the_latest_fold_is_drawn_and_only_the_last_one_finishes():
+    first = ["== Fold 1/2 ==", steps(1, 4, total=4), "== Fold 2/2 =="]
+    assert not read(*first[:2]).finished
+    assert len(read(*first, steps(1, 2, total=4)).series["loss"]) == 2
+    assert read(*first, steps(1, 4, total=4)).finished
+
+
+def test_a_denominator_that_the_step_passes_is_an_epochs_length():
+    training = read("Epoch 1/5 step 100/100 loss 2.5", "Epoch 2/5 step 150/100 loss 1.5")
+    assert (training.step, training.total_steps, training.finished) == (150, 500, False)
+
+
+def test_counted_from_zero_an_epochs_denominator_may_be_the_last_epoch():
+    lines = [f"Epoch {epoch}/2 step 10/10 loss 1.5" for epoch in range(3)]
+    assert (read(*lines[:2]).finished, read(*lines).finished, read(*lines).total_steps) == (False, True, 30)
+
+
 def test_a_step_line_beats_an_epoch_summary():
     assert len(read(steps(1, 4), "Epoch 1 finished, average loss 9.5").series["loss"]) == 4
 

@@ -1,0 +1,52 @@
+"""Reads CSV metrics as a stream, following a header that changes when the job starts again."""
+
+from dataclasses import replace
+
+from benchtui.parsers.console.audience import Seat
+from benchtui.parsers.console.reader import ConsoleReader
+from benchtui.parsers.console.shapes import Lexicon
+from benchtui.parsers.facts import Facts
+from benchtui.parsers.failures.scanner import ErrorScanner
+from benchtui.parsers.metrics.delimited import POSSIBLE_HEADER, TORN_ROW, Header, find_header
+from benchtui.parsers.options import ReadOptions
+from benchtui.parsers.training.derive import derive
+from benchtui.parsers.training.events import EventScanner
+
+_LONGEST_HEADER = 1 << 16
+
+
+class TableReader:
+    def __init__(self, file: str, options: ReadOptions, header: Header) -> None:
+        self._file = file
+        self._dialects = options.dialects
+        self._errors = ErrorScanner(file, options.rules)  # a script may print its metrics as CSV, and then fail
+        self._console = ConsoleReader(self._lexicon(header), [Seat(self._errors, 0, may_skim=True)])
+        self._unfinished = b""
+
+    def _lexicon(self, header: Header) -> Lexicon:
+        return Lexicon(header.analyse, None, [self._errors])
+
+    def feed(self, data: bytes) -> None:
+        text, fed = self._unfinished + data, len(self._unfinished)
+        for line in POSSIBLE_HEADER.finditer(text):
+            if header := find_header(line[0], self._dialects.aliases, titled=True):
+                self._console.feed(text[fed : line.end()])
+                self._console.lexicon, fed = self._lexicon(header), line.end()
+        self._console.feed(text[fed:])
+        self._unfinished = text[text.rfind(b"\n") + 1 :][:_LONGEST_HEADER]
+
+    def facts(self) -> Facts:
+        console = self._console.ended()
+        tables, errors = console.recorder.tables, console.seats[0].listener
+        assert isinstance(errors, ErrorScanner)
+        training = derive(self._file, tables, {}, EventScanner(self._file, self._dialects), self._dialects)
+        torn = (table.lines[0] for table in self._console.recorder.tables if table.layout.tag == TORN_ROW)
+        return Facts(
+            self._file,
+            "csv",
+            console.size,
+            console.line - 1,
+            replace(training, producer="csv"),
+            errors=errors.facts(),
+            notes=tuple(f"line {line:,} is {TORN_ROW}; such rows are skipped" for line in torn),
+        )

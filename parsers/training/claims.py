@@ -1,0 +1,60 @@
+"""Which of a family's metrics gets each shared name. A label gives a claim, and the values can defeat it."""
+
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from benchtui.parsers.series import Floats
+from benchtui.parsers.training import names
+from benchtui.parsers.training.layout import Metric
+
+_NO_PART_OF_THE_LOSS = re.compile(r"(?i)scal|aux|balanc|weight|best")
+_RECENT = 200
+_FEWEST_FOR_A_TREND = 4
+
+
+def winners_of(counts: Mapping[Metric, int], values_of: Callable[[Metric], Floats], counted: bool) -> dict[str, Metric]:
+    """`counts` says how many rows carry each metric, and `counted` whether they have a step or an epoch."""
+    losses = [
+        metric for metric in counts if "loss" in metric.name.lower() and not _NO_PART_OF_THE_LOSS.search(metric.name)
+    ]
+    won: dict[str, Metric] = {}
+    for metric in sorted(counts, key=lambda metric: (metric.claim, -counts[metric])):
+        if metric.shared is None or metric.shared in won:
+            continue
+        rivals = [other for other in losses if other.name != metric.name and _same_phase(metric, other)]
+        if metric.claim == names.ALIASED or _stands(metric, rivals, values_of, counted):
+            won[metric.shared] = metric
+    val_loss = won.get("val_loss")
+    if val_loss and val_loss.claim >= names.SOLE_LOSS and "loss" not in won and len(losses) > 1:
+        del won["val_loss"]  # one part of a loss that has several
+    return won
+
+
+def _same_phase(one: Metric, other: Metric) -> bool:
+    return len({names.phase_of(metric.name) in ("val", "test") for metric in (one, other)}) == 1
+
+
+def _stands(metric: Metric, rivals: list[Metric], values_of: Callable[[Metric], Floats], counted: bool) -> bool:
+    if metric.shared == "step_time_s":
+        return not _accumulates(values_of(metric))
+    if metric.shared == "mfu" and metric.claim == names.UNSURE_PERCENT:
+        return bool(np.fmax.reduce(values_of(metric)) > 1)
+    if metric.shared not in ("loss", "val_loss"):
+        return True
+    if metric.claim == names.SOLE_LOSS:
+        return not rivals
+    if metric.claim == names.GUESSED_LOSS:
+        values = values_of(metric)
+        return counted and not rivals and bool(values[-1] < values[0]) and bool((values % 1).any())
+    if metric.claim == names.BARE_TOTAL and metric.shared == "loss":
+        return bool(rivals) and not _accumulates(values_of(metric))
+    has_understudy = any(rival.shared and rival.claim < names.BARE_TOTAL for rival in rivals)
+    return not (metric.claim == 0 and has_understudy and _accumulates(values_of(metric)))
+
+
+def _accumulates(values: Floats) -> bool:
+    """Say whether these are running sums, which at most start again now and then."""
+    recent = values[-_RECENT:]
+    return len(recent) >= _FEWEST_FOR_A_TREND and bool((recent[1:] > recent[:-1]).mean() >= 0.9)

@@ -1,0 +1,95 @@
+"""Lines that change the meaning of those below them: a table's header, and headings such as "Evaluating..."."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from benchtui.parsers.series import Ints, Mask
+from benchtui.parsers.training import names
+from benchtui.parsers.training.families import Rows
+from benchtui.parsers.training.fields import column_for, in_phase
+from benchtui.parsers.training.layout import Cell, Column, Layout, Role
+from benchtui.parsers.training.producers import Dialects
+from benchtui.parsers.training.tables import Table
+
+_CLOCK_LABELS = ("time", "duration", "elapsed", "eta")
+_REACH = 2  # lines
+_LONGEST_LIST = 10
+
+
+def under_headings(tables: list[Table], dialects: Dialects) -> list[Table]:
+    """Return the tables with their rows of bare numbers named, and other rows moved where their headings put them."""
+    tables = [*tables, *_named_rows(tables, dialects)]
+    headings = {
+        tag: Rows(table for table in tables if table.layout.kind == "heading" and table.layout.tag == tag).lines
+        for tag in ("val", "test", "list")
+    }
+    if not any(map(len, headings.values())):
+        return tables
+    return [part for table in tables for part in _sorted_out(table, headings) if len(part)]
+
+
+def _named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
+    headers = {len(table.layout.labels): table for table in tables if table.layout.kind == "header"}
+    # A last column of clock times is not among a row's numbers.
+    timed = {width - 1: table for width, table in headers.items() if table.layout.labels[-1].lower() in _CLOCK_LABELS}
+    for table in tables:
+        header = headers.get(table.layout.cells, timed.get(table.layout.cells)) if table.layout.kind == "row" else None
+        if header is not None and table.offsets[-1] > header.offsets[0] and (named := _named(table, header, dialects)):
+            yield named
+
+
+def _named(table: Table, header: Table, dialects: Dialects) -> Table | None:
+    producer = dialects.producer_of(header.sample)
+    counter = table.layout.counter
+    columns: dict[Column, Column] = {role: role for role in (Role.STEP, Role.TOTAL) if role in table}
+    for position, label in enumerate(header.layout.labels):
+        meaning = names.role_of(label)
+        column = meaning.role if meaning else column_for(label, "", producer, dialects.aliases)
+        if column is None or column in columns or Cell(position) not in table:
+            continue
+        columns[column] = Cell(position)
+        counter = counter or (meaning.counter if meaning else "")
+        if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
+            columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
+    counted = not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns
+    layout = Layout("record", tuple(columns), counter, "table", structured=True, producer=producer and producer.name)
+    return table.part(table.offsets > header.offsets[0], layout, columns) if counted else None
+
+
+def _sorted_out(table: Table, headings: dict[str, Ints]) -> Iterator[Table]:
+    layout = table.layout
+    if layout.kind != "record" or not layout.metrics or layout.structured:
+        yield table
+        return
+    taken = _listed(table.lines, headings["list"])
+    if taken.any():
+        yield table.part(taken, replace(layout, kind="aside", tag="a list of best or final figures", columns=()))
+    unclaimed = (
+        not layout.counter and Role.EPOCH not in table and not any(names.phase_of(each.name) for each in layout.metrics)
+    )
+    for phase in ("val", "test") if unclaimed else ():
+        below = (_lines_below(table.lines, headings[phase]) <= _REACH) & ~taken
+        if below.any():
+            columns = {in_phase(column, phase): column for column in layout.columns}
+            yield table.part(below, replace(layout, columns=tuple(columns), validation=True), columns)
+            taken |= below
+    yield table.part(~taken) if taken.any() else table
+
+
+def _lines_below(lines: Ints, headings: Ints) -> Ints:
+    """Return how far each line is below the nearest heading above it."""
+    above: Ints = np.concatenate(([-(1 << 40)], headings))[np.searchsorted(headings, lines)]
+    return lines - above
+
+
+def _listed(lines: Ints, headings: Ints) -> Mask:
+    """Mark the few rows that follow a heading with no line between."""
+    marked = np.zeros(len(lines), bool)
+    for heading in headings[-100:].tolist():
+        first = int(np.searchsorted(lines, heading + 1))
+        following = lines[first : first + _LONGEST_LIST + 1]
+        count = int((following == heading + 1 + np.arange(len(following))).sum())
+        marked[first : first + count] = count <= _LONGEST_LIST and first > 0
+    return marked
