@@ -61,9 +61,7 @@ def fast_writer(folder: Path) -> None:
         pane.tmux("send-keys", "Escape")
         lag = pane.seconds_to(last_step, ended)
     keys_ms = f"{1000 * statistics.median(times):.0f} ms, at worst {1000 * max(times):.0f}"
-    print(
-        f"A writer at {FAST_MB_PER_S} MB/s for {FAST_SECONDS} s: its last step shows {lag:.1f} s later; a key takes {keys_ms}"
-    )
+    print(f"A writer at {FAST_MB_PER_S} MB/s for {FAST_SECONDS} s: its end shows {lag:.1f} s later; keys: {keys_ms}")
 
 
 def week(folder: Path, days: int) -> None:

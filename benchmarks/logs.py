@@ -70,7 +70,7 @@ def chatty(step: int, loss: float, rng: random.Random) -> str:
             )
         elif index % 3 == 1:
             lines.append(
-                f"[rank{gpu}]: INFO io.reader: mapped file /srv/text/{number}.idx ({number * 3} documents, slot {gpu})\n"
+                f"[rank{gpu}]: INFO io.reader: mapped file /srv/text/{number}.idx ({number * 3} docs, slot {gpu})\n"
             )
         else:
             lines.append(

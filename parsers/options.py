@@ -9,6 +9,7 @@ from benchtui.parsers.bisect import BisectScanner
 from benchtui.parsers.console.shapes import Lexicon
 from benchtui.parsers.failures.rules import Rule
 from benchtui.parsers.failures.scanner import ErrorScanner
+from benchtui.parsers.lines import Listener
 from benchtui.parsers.training.analysis import KEYWORDS, analyse
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.producers import Dialects, Producer
@@ -26,7 +27,7 @@ class ReadOptions:
     def dialects(self) -> Dialects:
         return Dialects(self.producers, self.aliases)
 
-    def listeners(self, file: str) -> tuple[EventScanner, ErrorScanner, BenchScanner, BisectScanner]:
+    def listeners(self, file: str) -> tuple[Listener, ...]:
         return (
             EventScanner(file, self.dialects),
             ErrorScanner(file, self.rules),

@@ -41,6 +41,7 @@ class Folders:
         self._identities: dict[tuple[int, int], str] = {}
         self._queue: list[tuple[bool, float, str]] = []
         self.rota = Rota(_COLD_PER_TURN)
+        self.is_on_another_mount: Callable[[str], bool] = lambda _: False
 
     def __contains__(self, path: str) -> bool:
         return path in self._folders
@@ -115,6 +116,10 @@ class Folders:
         return False
 
     def _consider(self, entry: os.DirEntry[str], root: str) -> None:
+        if (entry.is_symlink() or entry.is_dir(follow_symlinks=False)) and self.is_on_another_mount(entry.path):
+            if self._scope.enters(entry.path, root):  # even a stat there may hang, so it is left to that mount's thread
+                self._on_folder(entry.path, root, 0.0)
+            return
         prospect: Prospect = "never"
         try:
             if entry.is_dir():

@@ -162,8 +162,9 @@ class Volume:
     def _schedule(self, source: Source) -> None:
         if source.gone and source.root:
             self._forget(source.path)
-            self.problems[source.path] = source.problem or ""
-            self._deleted[source.path] = time.monotonic() + _DELETION_NOTICE_S
+            if not source.path.endswith("trainer_state.json"):  # old checkpoints are deleted as a matter of course
+                self.problems[source.path] = source.problem or ""
+                self._deleted[source.path] = time.monotonic() + _DELETION_NOTICE_S
         elif source.behind:
             self.files.heat(source.path, time.monotonic() + HOT_S - max(time.time() - source.modified, 0))
             self._enqueue(source.path, source.behind if source.view else 0, source.modified)

@@ -28,7 +28,8 @@ _NUMBER = re.compile(r"\d[\d.]*")
 _TAB = re.compile(r"\t(?=([ \t]*[-+]?\d))|\t")  # it parts two fields, unless a value follows
 _SUMMARY = re.compile(r"\b(?:averaged?|summary|stats|results?|finished|done|completed?|ended|end)\b|结束|完成", re.I)
 _CONFIGURATION = re.compile(
-    r"Namespace\(|(?:Config|Arguments|Args)\(|^[\x01 ]*# |\b(?:seed|num_workers|output_dir|save_dir|data_dir)['\"]? ?[:=]"
+    r"Namespace\(|(?:Config|Arguments|Args)\(|^[\x01 ]*# "
+    r"|\b(?:seed|num_workers|output_dir|save_dir|data_dir)['\"]? ?[:=]"
     r"|\b(?:True|False)\b.*\b(?:True|False|None)\b|(?i:config|hyper.?param|\bargs\b|settings|options)"
 )
 _LINE_PHASE = re.compile(

@@ -15,14 +15,19 @@ MOST_EVENTS = 5000
 """The latest are kept."""
 
 _FINISH = re.compile(
-    r"(?i)\b(?:(?:pre-?)?training|fine-?tuning)(?: (?:is|has|was|successfully|run|job|process))* (?:completed?|finished|done|ended)\b"
-    r"|\b(?:finished|completed|done|end of) (?:training|fine-?tuning)\b(?! (?:on |for |of |the )?(?:epoch|step|batch|fold|token|data))"
-    r"|['\"]train_runtime['\"]|`Trainer\.fit` stopped|\bearly stopping(?: triggered| at | after |[.!]*$)|训练(?:完成|结束)"
+    r"(?i)\b(?:(?:pre-?)?training|fine-?tuning)(?: (?:is|has|was|successfully|run|job|process))*"
+    r" (?:completed?|finished|done|ended)\b"
+    r"|\b(?:finished|completed|done|end of) (?:training|fine-?tuning)\b"
+    r"(?! (?:on |for |of |the )?(?:epoch|step|batch|fold|token|data))"
+    r"|['\"]train_runtime['\"]|`Trainer\.fit` stopped"
+    r"|\bearly stopping(?: triggered| at | after |[.!]*$)|训练(?:完成|结束)"
 )
 _PART_OF_A_RUN = re.compile(r"(?i)\b(?:epoch|fold|stage|round|phase|tokenizer|if|when|until|once)\b|轮|print\(|#")
 _SAVED = re.compile(
-    r"(?i)\b(?:sav(?:ed|ing)|wr(?:ote|iting))\b.{0,40}(?:checkpoint|ckpt|\bmodel\b(?! shards)|weights|\.pth?\b|\.safetensors)"
-    r"|\b(?:checkpoint|ckpt|model)\b.{0,60}\bsaved\b|\bsave (?:checkpoint|ckpt|model) (?:to|at)\b|保存.{0,6}(?:模型|检查点)"
+    r"(?i)\b(?:sav(?:ed|ing)|wr(?:ote|iting))\b.{0,40}"
+    r"(?:checkpoint|ckpt|\bmodel\b(?! shards)|weights|\.pth?\b|\.safetensors)"
+    r"|\b(?:checkpoint|ckpt|model)\b.{0,60}\bsaved\b|\bsave (?:checkpoint|ckpt|model) (?:to|at)\b"
+    r"|保存.{0,6}(?:模型|检查点)"
 )
 _RESUMED = re.compile(
     r"(?i)\bresum(?:ed|ing)\b.{0,40}\b(?:from|at|step|epoch|iter|checkpoint)|\bresume (?:training )?from \S*[/\d]"
@@ -42,7 +47,8 @@ _RANK_MEMORY = re.compile(
     r"\[Rank (?P<rank>\d+)\].{0,40}memory \(MB\) \| allocated: (?P<now>\d+\.?\d*) \| max allocated: (?P<peak>\d+\.?\d*)"
 )
 _PEAK_MEMORY = re.compile(
-    r"(?i)^\W*(?:peak|max) (?:gpu |cuda )?mem(?:ory)?(?: allocated| usage| used| consumption)? ?[:=] ?(\d[\d,]*\.?\d*) ?([MG])i?B"
+    r"(?i)^\W*(?:peak|max) (?:gpu |cuda )?mem(?:ory)?(?: allocated| usage| used| consumption)?"
+    r" ?[:=] ?(\d[\d,]*\.?\d*) ?([MG])i?B"
 )
 
 

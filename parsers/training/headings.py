@@ -54,7 +54,8 @@ def _named(table: Table, header: Table, dialects: Dialects) -> Table | None:
         if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
             columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
     counted = not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns
-    layout = Layout("record", tuple(columns), counter, "table", structured=True, producer=producer and producer.name)
+    name = producer.name if producer else None
+    layout = Layout("record", tuple(columns), counter, "table", structured=True, producer=name)
     return table.part(table.offsets > header.offsets[0], layout, columns) if counted else None
 
 

@@ -45,7 +45,8 @@ TEST_WORDS = frozenset({"test", "testing", "tst"})
 TRAINING_WORDS = frozenset({"train", "training", "tr", "trn", "trainer"})
 
 _TRANSLATIONS = {
-    r"损失值?|損失|손실|потер[ьяи]|ошибка|perte|p[ée]rdida|perda|perdita|verlust|(?<![a-z])(?:losses|cost|co[uû]t)": "loss",
+    r"损失值?|損失|손실|потер[ьяи]|ошибка": "loss",
+    r"perte|p[ée]rdida|perda|perdita|verlust|(?<![a-z])(?:losses|cost|co[uû]t)": "loss",
     r"训练集?|訓練|学習(?!率)|훈련|학습(?!률)|обучени\w|entra[iî]nement|entrenamiento|treino|treinamento": "train",
     r"验证集?|驗證|検証|검증|评估|валидаци\w|validaci[oó]n|valida[cç][aã]o|validierung": "val",
     r"测试集?|測試|テスト|테스트|prueba|teste\b": "test",
@@ -169,7 +170,8 @@ _LOSSES = (
     r"(?:cross ?entropy|ce|xent|nll)(?: loss)?",
 )
 _NOT_THE_LOSS = re.compile(
-    r"\b(?:scale[rd]?|weights?|coef+\w*|lambda|every|type|fn|func\w*|time|std|min|max|best|target|threshold|delta|diff"
+    r"\b(?:scale[rd]?|weights?|coef+\w*|lambda|every|type|fn|func\w*|time|std|min|max|best"
+    r"|target|threshold|delta|diff"
     r"|aux|balanc\w+|z|kl|entropy|reg|vf|critic|ratio|factor|change|prev\w*|lowest|initial|final|packet)\b"
 )
 

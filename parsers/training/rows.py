@@ -8,7 +8,8 @@ from benchtui.parsers.training.tokens import NON_FINITE, NUMBER
 
 _RULES = "|│┃\x01"
 _CELL = re.compile(
-    rf"[ {_RULES}]*(?:[-+]?(?P<number>{NUMBER}|{NON_FINITE})(?:/(?P<total>\d+))?(?:%|[a-zA-Z]{{1,3}})?|No log|N/A|n/a|None|[-+—–*]+)"
+    rf"[ {_RULES}]*(?:[-+]?(?P<number>{NUMBER}|{NON_FINITE})(?:/(?P<total>\d+))?(?:%|[a-zA-Z]{{1,3}})?"
+    r"|No log|N/A|n/a|None|[-+—–*]+)"
     rf"(?=[ {_RULES}:]|$)"
 )
 _BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")

@@ -21,7 +21,8 @@ _ASSIGNED = re.compile(
 _QUOTED = re.compile(rf"['\"](?P<key>{_KEY})['\"]: (?P<value>{_SCALAR}|[\w.+-]+)")
 _FLAG = re.compile(rf"(?<!\S)--(?P<key>{_KEY}) (?P<value>[^\s-]\S*)")
 _ALONE = re.compile(
-    rf"[\s|*-]*(?:Overriding: )?(?P<key>{_KEY}(?: [A-Za-z]\w*){{0,4}}?) *(?:\.{{3,}}|:|=|\|) +(?P<value>{_SCALAR}|[^\s|]+?),?[ |]*"
+    rf"[\s|*-]*(?:Overriding: )?(?P<key>{_KEY}(?: [A-Za-z]\w*){{0,4}}?) *(?:\.{{3,}}|:|=|\|)"
+    rf" +(?P<value>{_SCALAR}|[^\s|]+?),?[ |]*"
 )
 _GROUP = re.compile(rf"\s+(?P<key>{_KEY}): (?P<value>{_KEY}[=~].*)")
 _MAY_BE_SETUP = re.compile(r"[=:~]|\.\.\.| --[a-z]|^[^|]*\|[^|]*\|[^|]*\|[^|]*$")

@@ -9,7 +9,8 @@ from benchtui.parsers.training.layout import Number, Span
 NUMBER = r"(?:[1-9]\d{0,2}(?:[,_]\d{3})+(?!,?\d)(?:\.\d+)?|\d+(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+]?\d+)?"
 _DECIMAL_COMMA = r"(?<=[:= ])(?:0,\d+|\d+,(?:\d{4,}|\d\d?))(?![\d./]|,\d)"
 NON_FINITE = r"(?i:nan|inf(?:inity)?)"
-_RATE = r"(?:(?:it|iters?|steps?|batch(?:es)?|tok(?:en)?s?|samples?|im(?:g|age)?s?|examples?|seqs?|words|tflop)?/s(?:ec)?(?:/gpu)?)"
+_COUNTED = r"it|iters?|steps?|batch(?:es)?|tok(?:en)?s?|samples?|im(?:g|age)?s?|examples?|seqs?|words|tflop"
+_RATE = rf"(?:(?:{_COUNTED})?/s(?:ec)?(?:/gpu)?)"
 _PERIOD = r"(?:(?:ms|us|s|secs?)/(?:it|iter|step|batch|epoch|sample))"
 _PLAIN_UNIT = r"(?:ms|us|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|[KMG]i?[Bb]|[kKMGB])"
 _VALUE = re.compile(

@@ -122,6 +122,7 @@ def test_a_stdout_that_takes_nothing_gives_no_traceback(tmp_path, stdout):
 def test_bash_completes_commands_flags_and_choices(tmp_path, capsys, line, offers):
     assert main(["completion", "bash"]) == 0
     words = " ".join(f"'{word}'" for word in ["benchtui", *line.split(" ")])
-    script = f'{capsys.readouterr().out}\nCOMP_WORDS=({words}); COMP_CWORD={line.count(" ") + 1}; _benchtui; echo "${{COMPREPLY[@]}}"'
+    typed = f"COMP_WORDS=({words}); COMP_CWORD={line.count(' ') + 1}"
+    script = f'{capsys.readouterr().out}\n{typed}; _benchtui; echo "${{COMPREPLY[@]}}"'
     got = set(subprocess.check_output(["bash", "-c", script], cwd=tmp_path, text=True).split())
     assert got >= offers and all(word.startswith(line.rpartition(" ")[2]) for word in got)

@@ -193,7 +193,8 @@ def test_a_tables_last_column_may_be_a_clock():
 
 def test_the_set_up_is_kept_with_its_types():
     training = read(
-        "  hidden_size ........ 768\nINFO Namespace(lr=3e-4, amp=True, data='c4')\n  batch: 1,024\nstep 1 loss 2.5\nlate=1\n"
+        "  hidden_size ........ 768\nINFO Namespace(lr=3e-4, amp=True, data='c4')\n"
+        "  batch: 1,024\nstep 1 loss 2.5\nlate=1\n"
     )
     assert training.settings == {"hidden_size": 768, "lr": 3e-4, "amp": True, "data": "c4", "batch": 1024}
 

@@ -39,9 +39,8 @@ def essence(facts):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_pieces_give_the_same_facts_as_the_whole(name, seed):
     rng, data = random.Random(seed), LOGS[name]
-    cuts = sorted(
-        rng.sample(range(len(data)), 40) + [rng.randrange(8), *range(at := rng.randrange(len(data)), at + 40)]
-    )
+    at = rng.randrange(len(data))
+    cuts = sorted([*rng.sample(range(len(data)), 40), rng.randrange(8), *range(at, at + 40)])
     reader = Reader(name, ReadOptions())
     for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
         reader.feed(data[start:end])
