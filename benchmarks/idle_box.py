@@ -118,8 +118,8 @@ def main() -> None:
         app = ["env", "-C", str(box.here), f"HOME={box.here}", sys.executable, "-m", "benchtui"]
         nothing = {"BENCHTUI_PROC": str(box.sys), "BENCHTUI_SYS": str(box.sys)}
         cases = {"on": (app, variables), "off": ([*app, str(box.elsewhere / "quiet.log")], nothing)}
-        idle(cases, args.seconds)
         start_up(cases, args.runs)
+        idle(cases, args.seconds)
         began = time.process_time()
         for pid in pids:
             psutil.Process(pid).open_files()

@@ -22,6 +22,9 @@ IDLE_S = 600.0
 """A run that has held memory on an idle GPU for this long, and printed nothing, is pointed out."""
 LINGERING_S = 60.0
 """A run may take this long to save and exit."""
+_CPU_SHARE = 0.002
+"""Of a core. A driver whose answers cost more is asked less often."""
+_SLOWEST_S = 10.0
 _WITHOUT_GPUS_PERIOD_S = 60.0
 _WORTH_MENTIONING = GIB // 2
 _MEMORY_STEP = GIB // 8
@@ -53,8 +56,11 @@ class Gpus:
                 self._idle_since.setdefault(gpu.index, now)
 
     def _read(self) -> tuple[Gpu, ...]:
+        began = time.thread_time()
         gpus = self._nvidia.read()
         gpus += self._amd.read(self._table().procs.values(), len(gpus))
+        if self.readings:  # the first reading also starts the driver's library
+            self._probe.pace(min(max(PERIOD_S, (time.thread_time() - began) / _CPU_SHARE), _SLOWEST_S))
         shown = {gpu.index: gpu for gpu in self.readings}
         procs = (self._table().procs.get(client.pid) for gpu in gpus for client in gpu.clients)
         for uid in {proc.owner for proc in procs if proc and proc.owner is not None} - self._users.keys():

@@ -133,7 +133,7 @@ class Lookout:
         presence = Presence()
         if self._table and (writers or watch):
             watch = self._watches[views[0].path] = watch or self._new_watch()
-            presence = watch.presence(self._table, writers, run.updated)
+            presence = watch.presence(self._table, writers, views)
         job = self._jobs.job_of(key, run.updated)
         has_writer = presence.writer == "alive" or job is not None
         if has_writer and now - run.updated > HOT_S:  # an old file is seldom looked at, unless it has a writer
@@ -206,7 +206,7 @@ class Lookout:
         self._unlogged = {key: self._unlogged.get(key) or self._new_watch() for key in jobs}
         rows = []
         for key, watch in self._unlogged.items():
-            presence = watch.presence(table, [jobs[key]], 0)
+            presence = watch.presence(table, [jobs[key]], ())
             name = f"{watch.program} (pid {jobs[key].pid})"
             rows.append(unlogged_row(key, name, presence, {proc.pid for proc in watch.family}))
         return rows

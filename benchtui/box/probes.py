@@ -81,6 +81,9 @@ class Probe(Generic[T]):
         self._asked: float | None = None
         self._answer: T | None = None
 
+    def pace(self, period_s: float) -> None:
+        self._quickest_s = self.slowest_s = period_s
+
     @property
     def rest_s(self) -> float:
         """How long until it is next due. One that is overdue has hung, and there is no hurry."""

@@ -1,9 +1,12 @@
 """Watches the processes that write one run, and remembers them when they have gone."""
 
+import os
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from benchtui.box.commands import buffers_output, command_text, is_python, output_folders, program_name, settings_of
 from benchtui.box.gpus import BUSY_PERCENT, Gpus
@@ -15,13 +18,21 @@ from benchtui.box.procfs import Launch, ProcFs
 from benchtui.box.scanner import Scanner
 from benchtui.box.steady import steady
 from benchtui.parsers.text import clean
+from benchtui.sources.view import View
 
 GRACE_S = 0.7
 """Between a writer's exit and the verdict: for its last lines to be read, and for a loop to start its next command."""
 IDLE_AFTER_S = 30.0
-_LEAVING_S = 3.0
+_LEAVING_S = 10.0
+"""The longest wait for those lines."""
 _BUSY_CPU_PERCENT = 5.0
-_COMMAND_PERIOD_S = 1e9  # a command line is read once
+_ONCE_S = 1e9  # the period of a probe that is asked once
+_REMOTE = re.compile(r"srun|ssh|pdsh|docker|podman|kubectl|mpirun|mpiexec|ray")
+
+
+class _Exit(NamedTuple):
+    at: float  # when it was noticed, by the monotonic clock
+    file_times: Probe[dict[str, float]]
 
 
 class Watch:
@@ -38,7 +49,7 @@ class Watch:
         self._command = ""
         self._process: Process | None = None
         self._busy_at = -IDLE_AFTER_S
-        self._left_at: float | None = None
+        self._exit: _Exit | None = None
         self._last_change: float | None = None  # of its files, once the writers had gone
 
     @property
@@ -48,23 +59,31 @@ class Watch:
     @property
     def is_leaving(self) -> bool:
         """Say whether its writers have only just gone."""
-        return self._left_at is not None and self._last_change is None and time.monotonic() < self._left_at + _LEAVING_S
+        return self._exit is not None and self._last_change is None and time.monotonic() < self._exit.at + _LEAVING_S
 
-    def presence(self, table: Table, writers: Sequence[Proc], updated: float) -> Presence:
+    def presence(self, table: Table, writers: Sequence[Proc], views: Sequence[View]) -> Presence:
         if writers:
-            self._feeders, self._left_at, self._last_change = table.feeders(writers), None, None
+            self._feeders, self._exit, self._last_change = table.feeders(writers), None, None
             return replace(self._described(table, self._feeders), writer="alive")
         # A logger that opens its file for each line was caught at it.
         remaining = [proc for each in self._feeders if (proc := table.find(each.identity))]
         if any(self.main and proc.pid == self.main.pid for proc in remaining):
             return self._described(table, remaining)
         self.family = []
-        if self._left_at is None:
-            self._left_at = time.monotonic()
-        if self._last_change is None and self._scanner.scanned < self._left_at + GRACE_S:
+        if self._last_change is None and not self._is_read_to_its_end(views):
             return replace(self._known, writer="alive", process=self._process)
+        updated = max(view.modified for view in views)
         self._last_change = self._last_change or updated
         return replace(self._known, writer="unseen" if updated > self._last_change else "gone")
+
+    def _is_read_to_its_end(self, views: Sequence[View]) -> bool:
+        """The last lines of a job that has exited may hold its finish, or its error."""
+        if self._exit is None:
+            paths = [view.path for view in views if view.open_pipe is None]
+            self._exit = _Exit(time.monotonic(), Probe(self._crew, partial(_times_of, paths), _ONCE_S))
+        times = self._exit.file_times.ask()
+        read = times is not None and all(view.modified >= times.get(view.path, 0) for view in views)
+        return self._scanner.scanned >= self._exit.at + GRACE_S and (read or not self.is_leaving)
 
     def _described(self, table: Table, feeders: list[Proc]) -> Presence:
         self.family = table.family(feeders)
@@ -81,7 +100,8 @@ class Watch:
         if on_gpu or sum(rates) >= _BUSY_CPU_PERCENT or process.state == "waiting for I/O":
             self._busy_at = time.monotonic()
         # The work of a remote job is not done by the process that prints it.
-        idle = bool(rates) and not _is_remote(main) and time.monotonic() - self._busy_at >= IDLE_AFTER_S
+        remote = main.is_relay or bool(_REMOTE.fullmatch(main.name))
+        idle = bool(rates) and not remote and time.monotonic() - self._busy_at >= IDLE_AFTER_S
         workers = [proc for proc in self.family if proc.pid in self._gpus.computing_pids]
         return replace(self._known, process=process, idle=idle, gpus=gpus, worker=main_of(workers or [main]).pid)
 
@@ -91,7 +111,7 @@ class Watch:
             or self.main is None
             or (main.identity, main.name) != (self.main.identity, self.main.name)
         ):
-            self._launch = Probe(self._crew, partial(self._procfs.launch, main.pid), _COMMAND_PERIOD_S)
+            self._launch = Probe(self._crew, partial(self._procfs.launch, main.pid), _ONCE_S)
             self._command = self.program = clean(main.name)
             self._process = None
         self.main = main
@@ -119,15 +139,5 @@ class Watch:
         )
 
 
-def _is_remote(main: Proc) -> bool:
-    return main.is_relay or main.name in (
-        "srun",
-        "ssh",
-        "docker",
-        "podman",
-        "kubectl",
-        "mpirun",
-        "mpiexec",
-        "ray",
-        "pdsh",
-    )
+def _times_of(paths: Sequence[str]) -> dict[str, float]:
+    return {path: os.stat(path).st_mtime for path in paths if os.path.exists(path)}

@@ -1,8 +1,10 @@
 """The core's front door: snapshots of the runs in a scope, once or as they change."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from types import TracebackType
 
 from benchtui.box.lookout import Lookout
@@ -10,6 +12,7 @@ from benchtui.box.rhythm import IDLE_S
 from benchtui.box.scanner import SHORTEST_CPU_WINDOW_S
 from benchtui.config import Config
 from benchtui.runs.catalogue import Catalogue
+from benchtui.runs.listing import Listing
 from benchtui.runs.model import Notice, Run, Snapshot
 from benchtui.runs.status import judge
 from benchtui.sources.library import TURN_S, Library
@@ -34,8 +37,9 @@ class Monitor:
         self._catalogue = Catalogue(scope, config)
         self._lookout = Lookout(self._library, scope, config.read_options)
         self._verdicts: dict[str, str] = {}
-        self._runs: dict[str, Run] = {}
-        self._rows: dict[str, Run] = {}  # of jobs that have no log
+        self._runs = Listing()
+        self._rows: set[str] = set()  # the keys of jobs that have no log
+        self._faults: tuple[Notice, ...] = ()
         self._open: set[str] = set()  # the keys of runs whose status may change with time alone
         self._snapshot = Snapshot(roots=self._library.roots, searching=True)
         self._changed = threading.Event()
@@ -92,37 +96,53 @@ class Monitor:
 
     def _publish(self, on_snapshot: Callable[[Snapshot], None]) -> None:
         told = None
-        while True:
-            resting_since = time.time()
-            self._changed.wait(self._lookout.rest_s)
-            if time.time() - resting_since > _OVERSLEPT_S:
-                self._closed.wait(2 * TURN_S)
-            self._changed.clear()
-            if self._closed.is_set():
-                return
+        while self._rest():
             started = time.thread_time()
-            self._lookout.look()
-            searching = self._snapshot.searching and (self._lookout.is_starting or self._library.busy)
-            snapshot = self._take_snapshot(searching, hurry=searching == self._snapshot.searching)
-            if snapshot is not told:
-                on_snapshot(told := snapshot)
+            try:
+                self._lookout.look()
+                searching = self._snapshot.searching and (self._lookout.is_starting or self._library.busy)
+                self._take_snapshot(searching, hurry=searching == self._snapshot.searching)
+            except Exception as error:  # whoever waits for snapshots would wait for ever
+                self._note_fault(error)
+            if self._snapshot is not told:
+                on_snapshot(told := self._snapshot)
                 self._closed.wait(max(_SHORTEST_GAP_S, (time.thread_time() - started) / _PUBLISHING_SHARE))
+
+    def _rest(self) -> bool:
+        """Wait for a change or the next look, and say whether to go on."""
+        since = time.time()
+        self._changed.wait(self._lookout.rest_s)
+        if time.time() - since > _OVERSLEPT_S:
+            self._closed.wait(2 * TURN_S)
+        self._changed.clear()
+        return not self._closed.is_set()
+
+    def _note_fault(self, error: Exception) -> None:
+        if not self._faults:
+            self._faults = (Notice("benchtui", f"failed ({type(error).__name__}: {error}); please report this"),)
+            self._snapshot = replace(self._snapshot, notices=self._snapshot.notices + self._faults, searching=False)
+        self._closed.wait(TURN_S)
 
     def _take_snapshot(self, searching: bool, hurry: bool) -> Snapshot:
         """Return the last snapshot itself if nothing has changed."""
         now, lookout = time.time(), self._lookout
         renewed = self._sort_sources(now, hurry)
         changed = [key for key in renewed | self._open | lookout.attended if self._judge(key, key in renewed, now)]
-        live = [self._runs[key] for key in self._open]
-        rows = self._steady_rows(lookout.rows(lookout.owners(live), now))
-        owners = lookout.owners([*live, *rows.values()])
+        live = [run for key in self._open if (run := self._runs.get(key))]
+        rows = lookout.rows(lookout.owners(live), now)
+        changed += self._list_rows(rows)
+        owners = lookout.owners([*live, *rows])
         lookout.measure(owners)
-        runs = self._listed(rows, now) if changed or rows != self._rows else self._snapshot.runs
-        self._rows = rows
-        notices = (*(Notice(*problem) for problem in sorted(self._library.problems.items())), *lookout.notices)
-        disks = lookout.disks.nearly_full(run for run in live if run.alive)
-        searching |= self._thread is not None and self._snapshot.searching and lookout.is_starting
-        snapshot = Snapshot(runs, self._library.roots, notices, searching, lookout.gpus(owners, now), disks)
+        oldest = -math.inf if self._scope.since_s is None else now - self._scope.since_s
+        problems = (Notice(*problem) for problem in sorted(self._library.problems.items()))
+        snapshot = Snapshot(
+            self._runs.since(oldest) if changed else self._snapshot.runs,
+            self._library.roots,
+            (*problems, *lookout.notices, *self._faults),
+            searching or (self._thread is not None and self._snapshot.searching and lookout.is_starting),
+            lookout.gpus(owners, now),
+            lookout.disks.nearly_full(run for run in live if run.alive),
+        )
         if snapshot != self._snapshot:
             self._snapshot = snapshot
         return self._snapshot
@@ -140,21 +160,20 @@ class Monitor:
                 break
         return renewed
 
-    def _listed(self, rows: dict[str, Run], now: float) -> tuple[Run, ...]:
-        oldest = -float("inf") if self._scope.since_s is None else now - self._scope.since_s
-        shown = (run for run in (*self._runs.values(), *rows.values()) if _rank(run) < 2 or run.updated >= oldest)
-        return tuple(sorted(shown, key=lambda run: (_rank(run), -run.updated, run.name)))
-
-    def _steady_rows(self, rows: list[Run]) -> dict[str, Run]:
-        pairs = ((self._rows.get(row.key), row) for row in rows)
-        return {row.key: old if old and _standing(old) == _standing(row) else row for old, row in pairs}
+    def _list_rows(self, rows: list[Run]) -> list[str]:
+        """Return the keys of the rows that came, changed or went."""
+        before, self._rows = self._rows, {row.key for row in rows}
+        changed = [row for row in rows if not (old := self._runs.get(row.key)) or _standing(old) != _standing(row)]
+        for row in changed:
+            self._runs.put(row)
+        return [row.key for row in changed] + [key for key in before - self._rows if self._runs.remove(key)]
 
     def _judge(self, key: str, renewed: bool, now: float) -> bool:
         """Give a run its status, and say whether it has changed."""
         entry, old = self._catalogue.entries.get(key), self._runs.get(key)
         if entry is None:
             self._open.discard(key)
-            return self._runs.pop(key, None) is not None
+            return self._runs.remove(key)
         if old and not renewed and self._library.is_out_of_reach(entry.run.files[-1]):
             return False
         presence = self._lookout.presence(key, entry, now)
@@ -165,7 +184,7 @@ class Monitor:
             self._open.discard(key)
         if old and not renewed and _standing(old) == _standing(run):
             return False
-        self._runs[key] = run
+        self._runs.put(run)
         return True
 
 
@@ -173,10 +192,6 @@ def _may_be_idle(run: Run) -> bool:
     """Say whether its status turns on its use of the CPU, which takes two looks to measure."""
     unmeasured = run.process is not None and run.process.cpu_percent is None
     return unmeasured and run.kind != "log" and time.time() - run.updated > IDLE_S
-
-
-def _rank(run: Run) -> int:
-    return 0 if run.alive else 1 if run.status == "queued" else 2
 
 
 def _standing(run: Run) -> tuple[object, ...]:

@@ -12,12 +12,14 @@ from benchtui.runs.pace import seconds_left
 from benchtui.sources.view import View
 
 _SUSPENDED_GAPS = 2
+_LAST_LINES_S = 5.0
+"""For a job's last lines to reach us over a shared file system."""
 
 
 def judge(run: Run, views: Sequence[View], presence: Presence, now: float, before: Run | None = None) -> Run:
     """Return the run with its status. `views` are its last attempt's, and `before` is its last judgement."""
     rhythm = rhythm_of(run, views, presence, now)
-    written = _is_written(run, views, presence)
+    written = _is_written(run, views, presence, now)
     alive = now - run.updated < rhythm.lifetime_s if written is None else written
     stalled = alive and _has_stalled(run, presence, rhythm, before)
     status = _status(run, presence, alive, stalled)
@@ -42,13 +44,15 @@ def judge(run: Run, views: Sequence[View], presence: Presence, now: float, befor
     return replace(run, remarks=remarks, warnings=(*run.warnings, late) if late else run.warnings) if remarks else run
 
 
-def _is_written(run: Run, views: Sequence[View], presence: Presence) -> bool | None:
+def _is_written(run: Run, views: Sequence[View], presence: Presence, now: float) -> bool | None:
     """Return None where no writer can be seen."""
     pipes = [view.open_pipe for view in views if view.open_pipe is not None]
     if pipes:
         return any(pipes)
     if presence.writer == "alive":
         return True
+    if presence.job and presence.job.state == "COMPLETED" and not _says_finished(run) and run.total_steps:
+        return now < (presence.job.ends or 0) + _LAST_LINES_S
     if presence.job:
         # Slurm's word can be half a minute old, and a process that we saw end is newer.
         return presence.job.is_running and presence.writer != "gone"

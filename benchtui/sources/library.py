@@ -1,6 +1,7 @@
 """All the sources of a scope, read either on request or continuously in the background."""
 
 import os
+import re
 import stat
 import threading
 import time
@@ -23,6 +24,7 @@ PIPE_NAME = "stdin"
 SLOW_ROOT_S = 2.0
 """After this, start-up goes on without a path whose mount has not answered."""
 NO_ANSWER = "the file system does not answer"
+_FILE_NAME = re.compile(r"(?:\.(?:log|out|err|txt|md|csv|tsv|jsonl?|gz|wandb|sql)|tfevents[^/]*)$")
 _SHORTEST_REST_S = 0.01  # so that a fast writer's lines are read in batches
 
 
@@ -119,10 +121,15 @@ class Library:
             if name not in self._shelves:
                 cached = self.mounts.caches_attributes(name)
                 shelf = Shelf(self._new_volume(), self.real_paths, remote=name != LOCAL, cached=cached)
+                shelf.volume.folders.is_on_another_mount = partial(self._leaves_for_a_mount, name)
                 self._shelves = {**self._shelves, name: shelf}
                 if self._on_change:
                     self._start_thread(shelf)
         return self._shelves[name]
+
+    def _leaves_for_a_mount(self, volume: str, path: str) -> bool:
+        """Only the name can tell a link to a file from one to a folder, without touching the mount."""
+        return self.mounts.volume_of(path) not in (volume, LOCAL) and not _FILE_NAME.search(path)
 
     @property
     def views(self) -> dict[str, View]:

@@ -9,7 +9,9 @@ import time
 from boxed import PYTHON, until
 
 from benchtui.box import rhythm, writers
+from benchtui.box.lookout import Lookout
 from benchtui.runs import status
+from benchtui.sources.source import Source
 
 
 def test_a_killed_job_is_stopped(box):
@@ -123,3 +125,25 @@ def test_a_pipes_writer_is_seen(box):
     box.start(f"{PYTHON} -u train.py | {sys.executable} look.py > seen")
     seen = box.elsewhere / "seen"
     assert until(lambda: seen.exists() and seen.read_text()).strip() == f"running {PYTHON} -u train.py"
+
+
+def test_a_job_whose_last_lines_are_read_late_is_never_stopped(box, hurried, monkeypatch):
+    job = box.start(f"exec {PYTHON} -u train.py --pause 0 --rest_at 5 --steps 9 > a.log")
+    with box.watch(box.elsewhere) as watching:
+        watching.until(lambda run: run.process and run.step == 5)
+        read = Source.read
+        monkeypatch.setattr(Source, "read", lambda *arguments: (time.sleep(1), read(*arguments)))
+        (box.elsewhere / "go").touch()
+        job.wait()
+        watching.until(lambda run: run.step == 9 and not run.alive)
+    assert watching.statuses == ["running", "finished"]
+
+
+def test_a_fault_of_ours_is_a_notice_and_the_watch_goes_on(box, hurried, monkeypatch):
+    (box.here / "a.log").write_text("step 1 | loss 3.0\n")
+    with monkeypatch.context() as broken:
+        broken.setattr(Lookout, "look", lambda _: 1 / 0)
+        watching = box.watch(box.here)
+        assert "ZeroDivisionError" in until(lambda: watching.latest.notices)[0].problem
+    with watching:
+        watching.until(lambda run: run.step == 1)

@@ -91,7 +91,7 @@ def test_a_gpu_job_with_no_readable_output_is_listed_with_a_hint(driver, box, hu
     job = box.start(f"exec {PYTHON} train.py --lr 0.01")
     driver(f"90 9000 81920 60 300000 {job.pid} 8192 C")
     with box.watch() as watching:
-        run = watching.until(lambda run: run.name == f"train.py (pid {job.pid})")
+        run = watching.until(lambda run: run.name == f"train.py (pid {job.pid})" and run.settings)
         assert (run.status, run.files, run.settings) == ("running", (), {"lr": 0.01})
         assert run.remarks[1].endswith("train.py --lr 0.01 2>&1 | tee run.log")
         job.kill()

@@ -114,7 +114,7 @@ def test_a_verdict_is_not_given_to_a_file_that_was_written_again(box, queue):
 def test_completed_is_not_believed_over_the_steps(box, queue):
     write_log(box.here / "slurm-71.out")
     (box.here / "slurm-72.out").write_text("copied 14 shards\n")
-    queue(*(line(box.here, number, State="COMPLETED", EndTime=moment(0)) for number in (71, 72)))
+    queue(*(line(box.here, number, State="COMPLETED", EndTime=moment(-30)) for number in (71, 72)))
     assert {run.job.id: run.status for run in box.read().runs} == {"71": "stopped", "72": "finished"}
 
 
