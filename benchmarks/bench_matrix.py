@@ -23,7 +23,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 
 from benchtui.bench.frame import results_frame
-from benchtui.cli.main import _COLLECTION_THRESHOLDS
+from benchtui.cli.main import COLLECTION_THRESHOLDS
 from benchtui.runs.model import Run, Snapshot
 from benchtui.runs.monitor import read_runs
 from benchtui.tui.benchmarks.tab import BenchmarksTab
@@ -119,7 +119,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_logs(Path(folder), logs)
         time_command(Path(folder), logs)
-        gc.set_threshold(*_COLLECTION_THRESHOLDS)  # as the command does
+        gc.set_threshold(*COLLECTION_THRESHOLDS)  # as the command does
         asyncio.run(time_table(read_runs([folder])))
 
 

@@ -14,7 +14,7 @@ from benchtui.parsers.failures.scanner import ErrorScanner
 from benchtui.parsers.metrics import wandb
 from benchtui.parsers.metrics.delimited import find_header
 from benchtui.parsers.metrics.history import read_history
-from benchtui.parsers.metrics.table_reader import TableReader
+from benchtui.parsers.metrics.table_reader import TABLE_SUFFIXES, TableReader
 from benchtui.parsers.metrics.tensorboard import TensorBoardReader, is_event_file
 from benchtui.parsers.metrics.trainer_state import read_trainer_state
 from benchtui.parsers.options import ReadOptions
@@ -52,7 +52,7 @@ def choose_reader(head: bytes, file: str, options: ReadOptions) -> FormatReader:
         return Binary(file)
     if name.endswith((".json", ".py")) or _DOCUMENT_START.match(head):
         return DocumentReader(file, options, LogReader(file, options))
-    header = find_header(head, options.dialects.aliases, titled=name.endswith((".csv", ".tsv")))
+    header = find_header(head, options.dialects.aliases, titled=name.endswith(TABLE_SUFFIXES))
     return TableReader(file, options, header) if header else LogReader(file, options)
 
 

@@ -30,7 +30,7 @@ _LAUNCHER = re.compile(
     r"|\[pod/(?P<pod>[\w.-]+)/[\w.-]+\] "
     rf"|(?P<service>{_HOST}|[a-z][\w.-]*[-_]\d+) +\| "
     rf"|(?P<host>{_HOST}|\d+\.\d+\.\d+\.\d+): "
-    r"|(?:DEBUG|INFO|WARNING|ERROR|CRITICAL) \d\d-\d\d \d\d:\d\d:\d\d \[[\w./]+:\d+\] ?"  # vLLM, also within a traceback
+    r"|(?:DEBUG|INFO|WARNING|ERROR|CRITICAL) \d\d-\d\d \d\d:\d\d:\d\d \[[\w./]+:\d+\] ?"  # vLLM
 )
 
 

@@ -29,7 +29,7 @@ COMMANDS = {
     "completion": "print the completion script for bash or zsh",
 }
 # Runs are many small objects in no cycles, which the default thresholds would scan again and again.
-_COLLECTION_THRESHOLDS = (50_000, 20, 100)
+COLLECTION_THRESHOLDS = (50_000, 20, 100)
 _APP = "watch"
 _DESCRIPTION = "Watch training jobs and benchmarks, and triage failed runs, from the logs they already write."
 
@@ -62,7 +62,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -1,6 +1,8 @@
 """A block of whole lines, taken apart with numpy."""
 
+from collections import defaultdict
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,10 +45,10 @@ class Block:
         self.lines: Ints = np.cumsum(ends_line) - ends_line + line
         self.next_line = int(self.lines[-1] + ends_line[-1])
 
-        every_shape = self._marked().translate(_ONE_SEPARATOR, _NOT_SHAPE).split(b"\n")[:-1]
-        self.shapes = list(dict.fromkeys(every_shape))
-        numbered = {shape: number for number, shape in enumerate(self.shapes)}
-        self.shape_numbers: Ints = np.fromiter(map(numbered.__getitem__, every_shape), np.int64, len(every_shape))
+        every_shape = self._marked().translate(_ONE_SEPARATOR, _NOT_SHAPE).split(b"\n")
+        numbers: dict[bytes, int] = defaultdict(count().__next__)
+        self.shape_numbers: Ints = np.fromiter(map(numbers.__getitem__, every_shape), np.int64, len(self.ends))
+        self.shapes = list(numbers)
 
     def _marked(self) -> bytes:
         """Make the first digit of each run 0, and every other digit odd."""

@@ -14,7 +14,7 @@ from benchtui.parsers.training.analysis import LONGEST_RECORD
 from benchtui.parsers.training.layout import Role
 from benchtui.parsers.training.settings import MOST_SETTINGS, SETUP_LINES, settings_in
 
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 19
 """Small enough for the arrays made from a block to stay in the processor's cache."""
 
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
-
 from benchtui.parsers.failures.rules import Rule, built_in_rules, keyword
+from benchtui.parsers.phrases import Phrases
 
 EXCEPTION = Rule("exception", "cause", (), "exception", weight="weak")
 """Stands for any exception that no rule knows."""
@@ -71,11 +70,11 @@ class Matcher:
         self._own_count = len(own_rules)
         owned = [(phrase, index) for index, rule in enumerate(self._rules) for phrase in rule.contains]
         self._owners = [index for _, index in owned]
-        self._phrases = AhoCorasick([phrase for phrase, _ in owned])
+        self._phrases = Phrases(phrase.encode() for phrase, _ in owned)
         telling = {phrase for phrase, index in owned if self._rules[index].role not in _NOT_ASKED_FOR} | {
             *_TRACEBACK_PHRASES
         }
-        self._shapes = AhoCorasick([phrase.translate(_NO_SHAPE) for phrase in telling])
+        self._shapes = Phrases(phrase.translate(_NO_SHAPE).encode() for phrase in telling)
         self.keywords = frozenset(map(keyword, telling)) | {*_GENERAL_KEYWORDS}
         self.match = lru_cache(_CACHED_LINES)(self._match)
 
@@ -84,14 +83,14 @@ class Matcher:
         lower = shape.lower()
         if "ncclinfo" in lower:  # by the thousand, and never an error
             return False
-        return bool(self._shapes.find_matches_as_indexes(lower) or _MAY_BE_ERROR.search(shape))
+        return bool(self._shapes.held_by(lower.encode()) or _MAY_BE_ERROR.search(shape))
 
     def _match(self, text: str) -> Match | None:
         if guesses := _GUESSES.search(text, 1):
             text = text[: guesses.start()]
-        hits = self._phrases.find_matches_as_indexes(text.lower(), overlapping=True)
+        hits = self._phrases.held_by(text.lower().encode())
         is_code = is_source_code(text)
-        for index in sorted({self._owners[hit[0]] for hit in hits}):
+        for index in sorted({self._owners[hit] for hit in hits}):
             if is_code and index >= self._own_count:
                 break
             if (fields := self._rules[index].extract(text)) is not None:

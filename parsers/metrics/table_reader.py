@@ -12,6 +12,7 @@ from benchtui.parsers.options import ReadOptions
 from benchtui.parsers.training.derive import derive
 from benchtui.parsers.training.events import EventScanner
 
+TABLE_SUFFIXES = (".csv", ".tsv")
 _LONGEST_HEADER = 1 << 16
 
 
@@ -20,11 +21,12 @@ class TableReader:
         self._file = file
         self._dialects = options.dialects
         self._errors = ErrorScanner(file, options.rules)  # a script may print its metrics as CSV, and then fail
+        self._listens = not file.removesuffix(".gz").lower().endswith(TABLE_SUFFIXES)
         self._console = ConsoleReader(self._lexicon(header), [Seat(self._errors, 0, may_skim=True)])
         self._unfinished = b""
 
     def _lexicon(self, header: Header) -> Lexicon:
-        return Lexicon(header.analyse, None, [self._errors])
+        return Lexicon(header.analyse, None, [self._errors] if self._listens else [])
 
     def feed(self, data: bytes) -> None:
         text, fed = self._unfinished + data, len(self._unfinished)

@@ -123,7 +123,8 @@ _NOT_A_COUNT = frozenset(
     ]
 )
 _IGNORED = re.compile(
-    r"eta|etc|.*\b(?:remain\w*|left|percent\w*|progress|pid|port|seed|version|v num|id|date)\b.*|elapsed(?: time)?|[a-z]?"
+    r"eta|etc|.*\b(?:remain\w*|left|percent\w*|progress|pid|port|seed|version|v num|id|date)\b.*"
+    r"|elapsed(?: time)?|[a-z]?"
 )
 _MID_SENTENCE = re.compile(r"(?:^| )(?:from|to|of|for|at|in|on|with|by|than|and|or|after|the|a)$")
 

@@ -157,7 +157,7 @@ def place_counted(rows: Rows, context: Context, keep: Mask | None = None) -> Pla
         keep = ~_stretches_from(reset, counts == 0, passes) & (True if keep is None else keep)
     return replace(
         shown,
-        steps=passes * np.nan_to_num(totals, nan=last_total) + counts,
+        steps=passes * (np.nan_to_num(totals, nan=last_total) if len(rows.tables) > 1 else totals) + counts,
         keep=keep,
         total=context.epochs and context.epochs * last_total,
         per_epoch=True,
@@ -227,7 +227,7 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
         restarts = (
             named and totals is not None and _looks_per_epoch(counts[-1], totals[-1], epochs[-1], counter, context)
         )
-    return np.nan_to_num(shown.epochs - context.first_epoch) if restarts else None
+    return np.fmax(shown.epochs - context.first_epoch, 0) if restarts else None
 
 
 def _wraps(shown: Placement, totals: Floats | None, counter: Counter) -> Floats | None:
