@@ -13,7 +13,6 @@ import fcntl
 import os
 import re
 import select
-import statistics
 import struct
 import subprocess
 import sys
@@ -159,7 +158,7 @@ def grep_seconds(log: Path) -> float:
 def figures(times: list[float]) -> str:
     if not times:
         return ""
-    return f"{1000 * statistics.median(times):7,.0f} {1000 * max(times):7,.0f} {len(times):5}"
+    return " ".join(f"{1000 * figure:7,.0f}" for figure in np.percentile(times, (50, 95, 100))) + f" {len(times):5}"
 
 
 def main() -> None:
@@ -179,10 +178,11 @@ def main() -> None:
                 measure(log, times)
                 times["grep -ciF"].append(grep_seconds(log))
             times["chart of 1,000,000 or 1,000 points"] = asyncio.run(redraws(points))
-    print(f"{'ms':36} {f'{args.megabytes:,.0f} MB':>21}   {'1 MB':>21}")
-    print(f"{'':36} {' median   worst count'}   {' median   worst count'}")
+    print(f"{'ms':36} {f'{args.megabytes:,.0f} MB':>29}   {'1 MB':>29}")
+    print(" " * 34 + "    median    95th   worst count" * 2)
     for name, times in big.items():
         print(f"{name:36} {figures(times)}   {figures(small[name])}")
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":
