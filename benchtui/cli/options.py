@@ -101,10 +101,12 @@ def open_monitor(args: Namespace, keep_text: bool = False) -> Iterator[Monitor]:
         interrupted = True
         raise
     finally:
+        for pipe in monitor.pipes:
+            pipe.pass_through(1)
         monitor.close()
         for pipe in monitor.pipes:
             if not interrupted:
-                pipe.pass_through(1)
+                pipe.wait()
             pipe.spool.close()
 
 

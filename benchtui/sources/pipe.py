@@ -26,7 +26,7 @@ class Pipe:
         self._ended.wait()
 
     def pass_through(self, descriptor: int) -> None:
-        """Copy the rest of the input to a descriptor, like cat, and return at its end."""
+        """Copy the rest of the input to a descriptor, like cat."""
 
         def forward(data: bytes) -> None:
             try:
@@ -36,7 +36,6 @@ class Pipe:
                 self._sink = lambda _: None
 
         self._sink = forward
-        self.wait()
 
     def _copy(self, open_it: Callable[[], int]) -> None:
         try:

@@ -18,11 +18,12 @@ from benchtui.sources.view import Beat, View
 
 SLICE_BYTES = 4 << 20
 """How much of one file is read before the others get their turn."""
-PREVIEWED_ABOVE = 16 << 20
+PREVIEWED_ABOVE = SLICE_BYTES
 _PREVIEW_BYTES = 1 << 20
 _PIECE = 1 << 20
 _MOST_BEATS = 200
 _MOST_REPLACED = 20
+_CHEAP_BELOW = 64 << 10
 _DERIVING_SHARE = 0.1
 """Of the time, at most, goes to deriving a large run's series again as it grows."""
 
@@ -143,7 +144,8 @@ class Source:
 
     def refresh(self, previews: bool = False) -> None:
         """Make a new view."""
-        started = time.thread_time()
+        timed = self._read.size > _CHEAP_BELOW
+        started = time.thread_time() if timed else 0.0
         loading = self._read.size / self._size if self.behind > 1 and not self._caught_up else None
         preview = previews and loading is not None and self._size > PREVIEWED_ABOVE and self._reader.is_plain_log
         facts = (self._preview() if preview else None) or self._facts()
@@ -165,7 +167,7 @@ class Source:
             tuple(filter(None, notes)),
         )
         self._stale = False
-        self._next_view = time.monotonic() + (time.thread_time() - started) / _DERIVING_SHARE
+        self._next_view = time.monotonic() + (time.thread_time() - started) / _DERIVING_SHARE if timed else 0.0
 
     def _facts(self) -> Facts:
         try:

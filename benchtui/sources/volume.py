@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from benchtui.parsers.formats import HEAD_BYTES
 from benchtui.parsers.options import ReadOptions
 from benchtui.sources.folders import HOT_S, Folders
 from benchtui.sources.pipe import Pipe
 from benchtui.sources.recognition import FIRST_PART, is_log
 from benchtui.sources.rota import Rota
 from benchtui.sources.scope import Prospect, Scope
-from benchtui.sources.source import SLICE_BYTES, Source
+from benchtui.sources.source import PREVIEWED_ABOVE, SLICE_BYTES, Source
 from benchtui.sources.view import View
 
 MOST_FILES = 100_000
@@ -177,7 +178,9 @@ class Volume:
         if path in self._candidates:
             self._judge(path)
         elif source := self._sources.get(path):
-            source.read(SLICE_BYTES if source.view or not live else SLICE_BYTES // 8)
+            # A file that will be shown end first needs only enough of its start to tell its format.
+            previewed = live and source.view is None and source.behind > PREVIEWED_ABOVE
+            source.read(HEAD_BYTES if previewed else SLICE_BYTES)
             if source.view is None and (live or not source.behind):
                 self._publish(source, live)
             self._schedule(source)

@@ -120,7 +120,8 @@ def _all_series(
 def _belongs(series: Series, metric: Metric, family: Family, main: Family) -> bool:
     if series.name == "loss" or metric.name.lower() == "loss":
         return family is main
-    validation = metric.known and (family.layout.validation or metric.shared == "val_loss")
+    evaluated = metric.known and family.layout.validation and series.offsets[-1] > main.offsets[0]
+    validation = evaluated or metric.shared == "val_loss"
     # A figure that is printed once and with no counter is more likely a setting.
     return len(series) > 1 or bool(family.counter) or family.has(Role.EPOCH) or validation
 

@@ -150,12 +150,10 @@ def test_a_file_written_anew_from_step_one_shows_none_of_the_old_curve(tmp_path)
         assert len(monitor.read().runs[0].series["loss"]) == 2
 
 
-def test_a_big_log_opens_end_first_and_then_equals_a_whole_read(tmp_path, watch, monkeypatch):
-    monkeypatch.setattr("benchtui.sources.source.PREVIEWED_ABOVE", 1 << 20)
-    monkeypatch.setattr("benchtui.sources.volume.SLICE_BYTES", 1 << 16)
-    watched = watch(write(tmp_path, {"big.log": steps(1, 60_000, 70_000)}))
+def test_a_big_log_opens_end_first_and_then_equals_a_whole_read(tmp_path, watch):
+    watched = watch(write(tmp_path, {"big.log": steps(1, 9000, 9500).replace("\n", " " * 4000 + "\n")}))
     first = watched.until(lambda runs: runs).runs[0]
-    assert first.step == 60_000 and first.loading < 1 and first.series["loss"].step(0) > 1
+    assert first.step == 9000 and first.loading < 1 and first.series["loss"].step(0) > 1
     whole = watched.until(lambda runs: runs["big"].loading is None)
     assert current(whole.runs) == current(read_runs([tmp_path]))
 

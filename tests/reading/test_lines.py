@@ -191,6 +191,10 @@ def test_a_tables_last_column_may_be_a_clock():
     assert read(f"epoch  train_loss  valid_loss  time\n{rows}").series["loss"].values.tolist() == LOSSES
 
 
+def test_a_setting_that_names_the_validation_loss_is_no_series():
+    assert set(read("| val_loss_every | 250 |\nstep 1 loss 2.5\n").series) == {"loss"}
+
+
 def test_the_set_up_is_kept_with_its_types():
     training = read(
         "  hidden_size ........ 768\nINFO Namespace(lr=3e-4, amp=True, data='c4')\n"
