@@ -23,7 +23,7 @@ def number(value: float | None) -> str:
     if not 1e-3 <= size < 1e7:
         digits, exponent = f"{value:.2e}".split("e")
         return f"{digits.rstrip('0').rstrip('.')}e{exponent}"
-    if size >= 999.95 or (size >= 100 and size % 1 == 0):
+    if size >= 999.95:
         return f"{value:,.0f}"
     return f"{value:#.4g}" if size >= 0.1 else f"{value:.4g}"
 

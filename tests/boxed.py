@@ -19,6 +19,8 @@ PATIENCE_S = 30
 PYTHON = f"{shlex.quote(sys.executable)} -S"
 TRAINER = """\
 import itertools, os, sys, time
+if not sys.stdout.write_through and not sys.stdout.isatty():
+    sys.stdout = open(1, "w", buffering=8192)  # the same on every Python
 options = dict(zip(sys.argv[1::2], sys.argv[2::2]))
 pause, last = float(options.get("--pause", 0.05)), int(options.get("--steps", 100000))
 metrics = options.get("--output_dir")

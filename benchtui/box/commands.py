@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from benchtui.box.presence import STDOUT_BUFFER
 from benchtui.box.procfs import Launch
 from benchtui.parsers.lines import Value
 from benchtui.parsers.text import clean
@@ -40,6 +41,12 @@ def buffers_output(launch: Launch) -> bool:
     place = _program_place(launch.arguments)
     told = any(re.fullmatch(r"-[a-zA-Z]*u[a-zA-Z]*|.*torchrun", word) for word in launch.arguments[:place])
     return is_python(launch) and not told and not launch.variables.get("PYTHONUNBUFFERED")
+
+
+def buffer_bytes(launch: Launch) -> int:
+    """Return how much output it holds back, if it does. Python 3.14 made its buffer sixteen times as large."""
+    version = re.search(r"python3\.(\d+)", os.path.basename(launch.executable))
+    return 16 * STDOUT_BUFFER if version and int(version[1]) >= 14 else STDOUT_BUFFER
 
 
 def settings_of(launch: Launch) -> dict[str, Value]:

@@ -8,6 +8,8 @@ from benchtui.box.contents import Ending
 from benchtui.box.model import Gpu, Job, Process
 from benchtui.parsers.lines import Value
 
+STDOUT_BUFFER = 8192
+
 
 @dataclass(frozen=True)
 class Presence:
@@ -16,6 +18,7 @@ class Presence:
     worker: int | None = None  # the pid in which to look for a hang
     is_python: bool = False
     buffers: bool | None = None  # whether it holds back its output; None if that is not known
+    buffer_bytes: int = STDOUT_BUFFER
     idle: bool = False  # it is known to have used neither CPU nor GPU for a while
     gpus: tuple[Gpu, ...] = ()
     flags: Mapping[str, Value] = field(default_factory=dict)

@@ -39,6 +39,7 @@ class Launch(NamedTuple):
     arguments: tuple[str, ...]
     folder: str | None
     variables: Mapping[str, str]
+    executable: str = ""
 
 
 def is_file(target: str) -> bool:
@@ -125,6 +126,7 @@ class ProcFs:
             folder = os.readlink(f"{self._root}/{pid}/cwd")
             pairs = (entry.partition("=") for entry in self._strings(pid, "environ"))
             variables = {name: value for name, _, value in pairs if name in _KEPT_VARIABLES}
+            return Launch(arguments, folder, variables, os.readlink(f"{self._root}/{pid}/exe"))
         return Launch(arguments, folder, variables)
 
     def _strings(self, pid: int, name: str) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from benchtui.box.presence import Presence
+from benchtui.box.presence import STDOUT_BUFFER, Presence
 from benchtui.runs.model import Run
 from benchtui.sources.view import Beat, View
 
@@ -26,7 +26,6 @@ METRICS_FILE_S = 300.0
 """Writers of metrics files flush on a timer; TensorBoard's is two minutes."""
 SUSPENDED_S = 3.0
 _LEAST_GAPS = 3
-_STDOUT_BUFFER = 8192
 _SMALLEST_BLOCK = 4096
 _NOTICEABLE_DELAY_S = 5.0
 _PAUSE = re.compile(
@@ -103,8 +102,8 @@ def _block_bytes(view: View, presence: Presence) -> int:
     """A file smaller than a buffer was not written by filling it."""
     if presence.buffers is False or view.facts.size < _SMALLEST_BLOCK:
         return 0
-    block = presence.ending.block_bytes if presence.ending else 0
-    return max(_STDOUT_BUFFER, block if view.facts.size >= block - _STDOUT_BUFFER else 0)
+    block = max(presence.buffer_bytes, presence.ending.block_bytes if presence.ending else 0)
+    return block if view.facts.size >= block - STDOUT_BUFFER else STDOUT_BUFFER
 
 
 def _arrives_in_blocks(view: View) -> bool:

@@ -8,7 +8,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from benchtui.box.commands import buffers_output, command_text, is_python, output_folders, program_name, settings_of
+from benchtui.box.commands import (
+    buffer_bytes,
+    buffers_output,
+    command_text,
+    is_python,
+    output_folders,
+    program_name,
+    settings_of,
+)
 from benchtui.box.gpus import BUSY_PERCENT, Gpus
 from benchtui.box.model import Process
 from benchtui.box.presence import Presence
@@ -121,7 +129,12 @@ class Watch:
             if not main.is_helper:
                 on_terminal = main.files.stdout.startswith("/dev/pts/")
                 buffers = None if not is_python(launch) else buffers_output(launch) and not on_terminal
-                self._known = Presence(is_python=is_python(launch), buffers=buffers, flags=settings_of(launch))
+                self._known = Presence(
+                    is_python=is_python(launch),
+                    buffers=buffers,
+                    buffer_bytes=buffer_bytes(launch),
+                    flags=settings_of(launch),
+                )
                 self.output_folders = output_folders(launch)
 
     def _figures(self, main: Proc, usage: dict[int, Usage], gpus: tuple[int, ...]) -> Process:

@@ -1,6 +1,6 @@
 import pytest
 
-from benchtui.box.commands import buffers_output, output_folders, program_name, settings_of
+from benchtui.box.commands import buffer_bytes, buffers_output, output_folders, program_name, settings_of
 from benchtui.box.procfs import Launch
 
 
@@ -30,6 +30,11 @@ def test_a_command_line_gives_a_name_and_settings(command, name, settings):
 def test_output_folders_are_taken_from_where_the_job_runs():
     found = output_folders(launch("python t.py --output-dir ../out/a --data_dir d trainer.default_root_dir=/logs"))
     assert found == ["/home/out/a", "/logs"]
+
+
+def test_a_new_python_holds_back_more():
+    sizes = [buffer_bytes(launch("python t.py")._replace(executable=f"/usr/bin/python3.{minor}")) for minor in (13, 14)]
+    assert sizes == [8192, 131072]
 
 
 def test_only_python_that_was_not_told_otherwise_buffers():
