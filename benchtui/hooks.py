@@ -140,7 +140,7 @@ class ChangeWatcher:
 
 
 def _state(run: Run) -> tuple[Kind | None, str]:
-    step = "" if run.step is None else f" at step {run.step:,}"
+    step = "" if run.step is None or run.kind != "training" else f" at step {run.step:,}"
     if run.failure:
         return "failure", run.failure.headline
     if run.status == "finished":

@@ -21,6 +21,7 @@ _ROTATED = re.compile(r"(?P<name>.+\.(?:log|out|err))\.(?P<age>\d{1,2})(?:\.gz)?
 _STREAM_AND_JOB = re.compile(r"(?:(?:std)?(?:out|err)|output|error)[._-](?P<job>\d{3,}(?:_\d+)?)")
 _STREAM_FOLDER = re.compile(r"(?:std)?(?:out|err)|outputs?|errors?")
 _STREAM_OF_JOB = re.compile(r"\d{3}\.(?:out|err)$")
+_WORD_LIKE_A_STREAM = re.compile(r"[_-](?:out|err|errors?)(?=\.)")
 _PBS = re.compile(r"(.+)\.[oe](\d{3,})")
 _RANKED = re.compile(
     r"(?P<before>.*?)(?:[._-]|^)(?:(?<!lora[._-])(?:local_|global_)?rank|node|worker(?:log)?)[._-]?(?P<rank>\d{1,5})(?P<after>(?:[._-].*)?)"
@@ -89,7 +90,9 @@ def _are_ranks(numbers: set[int]) -> bool:
 
 def _groups(key: str, views: list[View], homes: dict[View, _Home]) -> list[Group]:
     if len(views) == 1:
-        return [Group(key, [[views[0].path]])]
+        path = views[0].path
+        ending = _WORD_LIKE_A_STREAM.match(path.removeprefix(key))  # alone, "time-out.log" names no stream
+        return [Group(key + ending[0] if ending else key, [[path]])]
     views.sort(key=lambda view: (homes[view].rank or 0, _is_stderr(view.path), view.path))
     by_suffix = [view for view in views if homes[view] == _Home(key) and view.facts.format != "trainer-state"]
     strangers = [

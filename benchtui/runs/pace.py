@@ -8,14 +8,14 @@ from benchtui.parsers.series import Series
 from benchtui.runs.model import Run
 from benchtui.sources.view import Beat
 
-_RECENT_BEATS = 50
+_FEWEST_BEATS, _RECENT_BEATS = 3, 50
 _SHORTEST_SPAN_S = 1.0
 
 
 def seconds_left(run: Run, beats: Sequence[Beat]) -> float | None:
     training = run.training
     if run.step is not None and run.total_steps and run.kind == "training":
-        step_seconds = _watched_step_seconds(beats, least=10) or training.step_seconds or _watched_step_seconds(beats)
+        step_seconds = training.step_seconds or _watched_step_seconds(beats)
         return None if step_seconds is None else max(0, run.total_steps - run.step) * step_seconds
     trail = training.trail
     if trail is None or trail.epochs is None or training.epoch is None or not training.epochs or len(trail) < 2:
@@ -28,9 +28,9 @@ def seconds_left(run: Run, beats: Sequence[Beat]) -> float | None:
     return float(max(0, training.epochs - training.epoch) / epochs_a_print * print_seconds)
 
 
-def _watched_step_seconds(beats: Sequence[Beat], least: int = 3) -> float | None:
+def _watched_step_seconds(beats: Sequence[Beat]) -> float | None:
     recent = _rising(beats)[-_RECENT_BEATS:]
-    if len(recent) < least or recent[-1].time - recent[0].time < _SHORTEST_SPAN_S * least / 3:
+    if len(recent) < _FEWEST_BEATS or recent[-1].time - recent[0].time < _SHORTEST_SPAN_S:
         return None
     return (recent[-1].time - recent[0].time) / ((recent[-1].step or 0) - (recent[0].step or 0))
 

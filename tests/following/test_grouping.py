@@ -62,8 +62,8 @@ def test_files_left_from_days_ago_do_not_speak_for_todays_run(tmp_path):
 
 
 def test_a_name_is_the_shortest_part_that_tells_runs_apart(tmp_path):
-    paths = ["a/logs/train.log", "b/logs/train.log", "x/sft.log", "y/sft.log", "solo/dpo.log"]
-    assert set(runs_in(tmp_path, dict.fromkeys(paths, ""))) == {"a", "b", "x/sft", "y/sft", "dpo"}
+    paths = ["a/logs/train.log", "b/logs/train.log", "x/sft.log", "y/sft.log", "solo/time-out.log"]
+    assert set(runs_in(tmp_path, dict.fromkeys(paths, ""))) == {"a", "b", "x/sft", "y/sft", "time-out"}
 
 
 @pytest.mark.parametrize(

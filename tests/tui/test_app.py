@@ -1,7 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 from made_runs import busy_box, failed, snapshot
 from stage import staged
 
+from benchtui import tui
 from benchtui.hooks import Change
 from benchtui.preferences import THEMES, PreferenceStore
 from benchtui.tui.keys import active_keys
@@ -85,3 +89,13 @@ async def test_a_tiny_window_keeps_the_users_place(size):
         await stage.press("?", "escape", "C", "escape", "3", "y", "escape", "1")
         await stage.pilot.resize_terminal(100, 30)
         await stage.sees("─ pretrain-7b ─")
+
+
+def test_no_two_widgets_share_a_class_name():
+    """Styles select by name, so one would restyle the other as soon as both had been shown."""
+    names = [
+        name
+        for path in Path(tui.__file__).parent.rglob("*.py")
+        for name in re.findall(r"(?m)^class (\w+)\(", path.read_text())
+    ]
+    assert len(names) > 40 and [name for name in set(names) if names.count(name) > 1] == []

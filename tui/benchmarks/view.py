@@ -25,8 +25,8 @@ _LEAST_TABLE = 4
 _TITLES_AND_GAP = 3
 
 
-class Pane(Painted):
-    DEFAULT_CSS = "Pane { height: 5; }"
+class ResultPane(Painted):
+    DEFAULT_CSS = "ResultPane { height: 5; }"
 
     def __init__(self, lines: Callable[[Look, int, int], Sequence[Text]]) -> None:
         super().__init__()
@@ -49,7 +49,7 @@ class View(Vertical, Generic[R]):
         self.catalog = catalog
         self.filter: Query = EVERYTHING
         self.table = table
-        self.pane = Pane(lambda *room: self.describe(row, *room) if (row := self.table.current) is not None else [])
+        self.pane = ResultPane(lambda *room: self.describe(row, *room) if (row := self.table.current) is not None else [])
         self.caption = Text()
         self.count = (0, 0)
         """How many rows the filter lets through, and of how many."""

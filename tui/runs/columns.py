@@ -66,7 +66,7 @@ def _status_column(need: int) -> Column[Run]:
         return f"{_URGENCY[run.status]} {fields.status_word(run)}"
 
     return Column(
-        "status", "Status", lambda run, _: status_text(run), urgency, min(need, 10), need, pinned=True, appetite=2
+        "status", "Status", lambda run, _: status_text(run), urgency, min(need, 12), need, pinned=True, appetite=2
     )
 
 

@@ -1,0 +1,21 @@
+import random
+
+import pytest
+from folder_of_logs import SAMPLES
+from stage import staged
+
+from benchtui.runs.model import Snapshot
+from benchtui.runs.monitor import read_runs
+
+KEYS = [*"123jkgGsSceEnNzmutvrxwLfdD[]/?!+-", "enter", "enter", "enter", "space", "space", "tab", "left", "right"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_random_keys_and_sizes_never_end_the_app(seed):
+    rng = random.Random(seed)
+    async with staged(Snapshot(read_runs([SAMPLES])), size=(80, 24)) as stage:
+        for _ in range(12):
+            await stage.press(*rng.choices(KEYS, k=4), *["escape"] * rng.randrange(2))
+            if rng.random() < 0.2:
+                await stage.pilot.resize_terminal(rng.choice((20, 80, 140)), rng.choice((5, 24, 40)))
+            assert stage.app.is_running and stage.text.strip()
