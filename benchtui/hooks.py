@@ -108,7 +108,7 @@ class ChangeWatcher:
             if key not in known.warnings and known.was_live and not is_history:
                 yield Change("warning", run, alert.message, alert)
             known.warnings.add(key)
-        if run.failure and not run.settled:
+        if run.winding_up or not run.settled:
             return
         state, message = _state(run)
         if state and state != known.state and known.was_live and not is_history:

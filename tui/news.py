@@ -34,6 +34,8 @@ class News(NamedTuple):
 
 def news_of(change: Change) -> News:
     glyph, severity = _LOOKS[change.kind]
+    if change.kind == "stall":  # it may have stopped
+        glyph = BADGES[change.run.status].glyph
     return News(f"{glyph} {change.run.name}", change.message, severity, time.time())
 
 

@@ -12,11 +12,13 @@ from benchtui.runs.model import Run
 from benchtui.triage.model import Alert
 
 UNBUFFER = "start it with `python -u`, or PYTHONUNBUFFERED=1"
-_EMPTY_FOR_S = 60.0
+_EMPTY_FOR_S = 10.0
+_DOUBT_AFTER_S = 60.0
 _ETA_MARGIN = 1.02
 
 
-def remarks_on(run: Run, presence: Presence, rhythm: Rhythm, now: float) -> tuple[str, ...]:
+def remarks_on(run: Run, presence: Presence, rhythm: Rhythm, now: float, *, is_guess: bool) -> tuple[str, ...]:
+    """`is_guess` says that no writer can be seen, so that the status comes from the rhythm alone."""
     said: list[str] = []
     if run.status == "stalled":
         said += _on_stall(run, presence, rhythm)
@@ -28,6 +30,9 @@ def remarks_on(run: Run, presence: Presence, rhythm: Rhythm, now: float) -> tupl
         said.append(f"Process {presence.process.pid} is still there, and holds {_held(presence.gpus)}.")
     elif run.status == "running" and _is_held_back(run, presence, rhythm):
         said.append(f"Its output is buffered, so steps arrive late; to see each at once, {UNBUFFER}.")
+    elif run.status == "running" and is_guess and rhythm.silent_s > max(_DOUBT_AFTER_S, 2 * (rhythm.usual_s or 0)):
+        limit = _minutes(rhythm.lifetime_s)
+        said.append(f"It may have ended: no process here has its log open. After {limit} of quiet, it is stopped.")
     if presence.job and (run.alive or run.status != "finished"):
         said.append(on_job(presence.job, now))
     return tuple(said)
@@ -41,8 +46,9 @@ def _is_held_back(run: Run, presence: Presence, rhythm: Rhythm) -> bool:
 
 def _on_stall(run: Run, presence: Presence, rhythm: Rhythm) -> Iterator[str]:
     usual = f"; one usually comes every {wording.duration(max(1, rhythm.usual_s))}" if rhythm.usual_s else ""
-    yield f"No {'new step' if run.kind == 'training' else 'output'} for {_minutes(rhythm.silent_s)}{usual}."
     process = presence.process
+    if rhythm.silent_s >= 60 or not process:
+        yield f"No {'new step' if run.kind == 'training' else 'output'} for {_minutes(rhythm.silent_s)}{usual}."
     if process:
         yield f"Process {process.pid} {_doing(process)}{_gpus_doing(presence.gpus)}."
     if process and process.state == "suspended":

@@ -40,6 +40,7 @@ class Run:
     status: Status = "stopped"
     alive: bool = False  # it still holds the machine
     settled: bool = True  # False while a failure is provisional
+    winding_up: bool = False  # it has finished its steps, but may yet fail at saving
     step: int | None = None  # of a benchmark, its tests; of a bisect, its trials
     total_steps: int | None = None
     eta_s: float | None = None

@@ -197,7 +197,7 @@ def _may_be_idle(run: Run) -> bool:
 def _standing(run: Run) -> tuple[object, ...]:
     """Return all of a run that can change while its logs do not."""
     said = run.name, run.remarks, run.notes, run.warnings, run.files
-    return run.status, run.alive, run.settled, run.process, run.job, len(run.settings), said
+    return run.status, run.alive, run.settled, run.winding_up, run.process, run.job, len(run.settings), said
 
 
 def read_runs(paths: Iterable[str], config: Config = _DEFAULTS) -> tuple[Run, ...]:

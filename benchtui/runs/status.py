@@ -10,10 +10,13 @@ from benchtui.parsers.bench.model import LLAMA_BENCH
 from benchtui.runs.model import Run, Status
 from benchtui.runs.pace import seconds_left
 from benchtui.sources.view import View
+from benchtui.triage.model import Failure
 
 _SUSPENDED_GAPS = 2
 _LAST_LINES_S = 5.0
 """For a job's last lines to reach us over a shared file system."""
+_FINAL_SAVE_S = 300.0
+"""For a process that has done its last step to save and exit. Some never exit."""
 
 
 def judge(run: Run, views: Sequence[View], presence: Presence, now: float, before: Run | None = None) -> Run:
@@ -24,15 +27,17 @@ def judge(run: Run, views: Sequence[View], presence: Presence, now: float, befor
     stalled = alive and _has_stalled(run, presence, rhythm, before)
     status = _status(run, presence, alive, stalled)
     failure = None if status == "queued" else run.failure
-    settled = failure is None or failure.confirmed or not alive or stalled or _is_lasting(rhythm)
+    settled = failure is None or failure.confirmed or not alive or stalled or _is_lasting(failure, rhythm, written)
     if written is None and status != "running" and status != "stalled":
         alive = alive and failure is not None and (not settled or failure.trains_on)
+    grace_s = _FINAL_SAVE_S if presence.process else _LAST_LINES_S
     beats = max((view.beats for view in views), key=len, default=())
     run = replace(
         run,
         status=status,
         alive=alive,
         settled=settled,
+        winding_up=status == "finished" and alive and now - run.updated < grace_s,
         failure=failure,
         eta_s=seconds_left(run, beats) if status == "running" else None,
         process=presence.process if alive else None,
@@ -40,7 +45,7 @@ def judge(run: Run, views: Sequence[View], presence: Presence, now: float, befor
         settings={**presence.flags, **run.settings} if presence.flags else run.settings,
     )
     late = time_limit_alert(run, presence.job)
-    remarks = remarks_on(run, presence, rhythm, now)
+    remarks = remarks_on(run, presence, rhythm, now, is_guess=written is None)
     return replace(run, remarks=remarks, warnings=(*run.warnings, late) if late else run.warnings) if remarks else run
 
 
@@ -97,6 +102,8 @@ def _has_stalled(run: Run, presence: Presence, rhythm: Rhythm, before: Run | Non
     return rhythm.silent_s > rhythm.patience(replace(presence, idle=True) if still else presence)
 
 
-def _is_lasting(rhythm: Rhythm) -> bool:
+def _is_lasting(failure: Failure, rhythm: Rhythm, written: bool | None) -> bool:
     """Say whether the silence after an error has outlasted the rhythm."""
+    if failure.uncaught and written is None:  # most likely it has exited, where we cannot see
+        return rhythm.silent_s > max(_LAST_LINES_S, rhythm.allowed_s or IDLE_S)
     return rhythm.silent_s > rhythm.lifetime_s

@@ -54,6 +54,7 @@ def explain(root: Finding, scene: Scene) -> Failure:
         step=scene.step,
         inferred=root.rule.inferred,
         confirmed=any(map(confirms, scene.live)),
+        uncaught=root.weight == "fatal",
         title=title,
     )
 

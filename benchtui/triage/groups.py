@@ -90,8 +90,10 @@ def _common(
         else:
             contrast = _MIN_CONTRAST if key[0] == "run" else 0
         if contrast >= _MIN_CONTRAST:
-            found.append((-contrast, _sentence(key, value, count, size)))
-    return tuple(sentence for _, sentence in sorted(found)[:_MAX_COMMON])
+            found.append(
+                (-contrast, key[0] != "setting", _sentence(key, value, count, size))
+            )  # a setting can be changed
+    return tuple(sentence for *_, sentence in sorted(found)[:_MAX_COMMON])
 
 
 def _sentence(key: tuple[str, str], value: str, count: int, size: int) -> str:

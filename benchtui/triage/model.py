@@ -28,6 +28,7 @@ class Failure:
     step: int | None = None  # the last one before it
     inferred: bool = False
     confirmed: bool = False  # by a launcher or a scheduler, or as a lasting NaN
+    uncaught: bool = False  # by its form, it ended the process that printed it
     trains_on: bool = False  # a NaN, with no sign in the log that the job has ended
     title: str = ""  # what happened, without where and when: runs that share it share a problem
 

@@ -121,7 +121,8 @@ def _failed(runs: Sequence[Run]) -> int:
 
 def _tally(runs: Sequence[Run], groups: Sequence[FailureGroup]) -> str:
     if groups:
-        return f"{_failed(runs):,} of {plural(len(runs), 'run')} failed, with {plural(len(groups), 'problem')}"
+        part = "" if _failed(runs) == len(runs) else f"{_failed(runs):,} of "
+        return f"{part}{plural(len(runs), 'run')} failed, with {plural(len(groups), 'problem')}"
     stopped = sum(run.status == "stopped" for run in runs)
     return f"No failure in {plural(len(runs), 'run')}" + (f"; {stopped:,} stopped with no verdict" if stopped else "")
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from benchtui.runs.model import Run, Snapshot
 
-_LINGER_S = 5  # for a process that has done its last step to save and exit, or to fail at that
 _LAST_WORDS_S = 2  # a writer can be seen to go before its last lines have been read
 
 
@@ -22,7 +21,7 @@ class Wait:
     def update(self, snapshot: Snapshot, now: float) -> None:
         self.is_reading = snapshot.searching or any(run.loading is not None for run in snapshot.runs)
         for run in snapshot.runs:
-            if run.updated >= self._began or (run.loading is None and _is_live(run, now)):
+            if run.updated >= self._began or (run.loading is None and _is_live(run)):
                 self._awaited.update(run.files)
         awaited = [run for run in snapshot.runs if not self._awaited.isdisjoint(run.files)]
         self._stopped_at = {run.key: self._stopped_at.get(run.key, now) for run in awaited if run.status == "stopped"}
@@ -35,7 +34,7 @@ class Wait:
 
     def pending(self, now: float) -> list[Run]:
         just_stopped = {key for key, since in self._stopped_at.items() if now - since < _LAST_WORDS_S}
-        return [run for run in self.runs if _is_live(run, now) or run.key in just_stopped]
+        return [run for run in self.runs if _is_live(run) or run.key in just_stopped]
 
     def is_over(self, now: float) -> bool:
         if self.is_reading or not (self.runs or self._awaited):
@@ -51,7 +50,5 @@ class Wait:
         return stalled or ("warning" in self._fail_on and bool(run.warnings))
 
 
-def _is_live(run: Run, now: float) -> bool:
-    if run.status == "finished":
-        return run.alive and now - run.updated < _LINGER_S
-    return run.status in ("queued", "running", "stalled") or (run.status == "failed" and not run.settled)
+def _is_live(run: Run) -> bool:
+    return run.status in ("queued", "running", "stalled") or run.winding_up or not run.settled

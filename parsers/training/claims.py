@@ -20,7 +20,7 @@ def winners_of(counts: Mapping[Metric, int], values_of: Callable[[Metric], Float
         metric for metric in counts if "loss" in metric.name.lower() and not _NO_PART_OF_THE_LOSS.search(metric.name)
     ]
     won: dict[str, Metric] = {}
-    for metric in sorted(counts, key=lambda metric: (metric.claim, -counts[metric])):
+    for metric in sorted(counts, key=lambda metric: (metric.claim, -counts[metric], metric.name != metric.shared)):
         if metric.shared is None or metric.shared in won:
             continue
         rivals = [other for other in losses if other.name != metric.name and _same_phase(metric, other)]

@@ -115,7 +115,7 @@ def test_memory_held_by_a_stalled_run_is_pointed_out(driver, box, hurried, monke
         job.send_signal(signal.SIGSTOP)
         run = watching.until(lambda run: run.status == "stalled")
         assert watching.latest.gpus[0].holders[0].waste == "stalled"
-    assert run.remarks[1].endswith("is suspended; GPU 0 is at 0%.")
+    assert run.remarks[0].endswith("is suspended; GPU 0 is at 0%.")
 
 
 def test_a_driver_that_hangs_leaves_dashes_while_logs_are_followed(driver, box, hurried, monkeypatch):

@@ -142,12 +142,34 @@ def test_a_bisect_never_stalls(presence):
         (IDLE, 70, True, True),
         (GONE, 1, True, False),
         (UNSEEN, 5, False, True),
-        (UNSEEN, 130, True, False),
+        (UNSEEN, 12, True, False),
     ],
 )
 def test_an_error_is_provisional_until_its_writer_exits_or_the_silence_lasts(presence, after_s, settled, alive):
     run = judged(presence, after_s, steps() + TRACEBACK)
     assert (run.status, run.settled, run.alive) == ("failed", settled, alive)
+
+
+def test_an_error_that_may_have_been_caught_is_provisional_for_longer():
+    assert not judged(UNSEEN, 60, steps() + "ERROR: CUDA out of memory. Tried to allocate 2.00 GiB\n").settled
+
+
+@pytest.mark.parametrize(
+    ("presence", "after_s", "winding_up"), [(BUSY, 200, True), (BUSY, 400, False), (GONE, 1, False)]
+)
+def test_a_process_that_has_done_its_steps_is_given_time_to_save(presence, after_s, winding_up):
+    run = judged(presence, after_s, steps(100, 100) + "saving\n")
+    assert (run.status, run.winding_up) == ("finished", winding_up)
+
+
+def test_a_status_that_is_a_guess_says_so_after_a_quiet_minute():
+    assert judged(UNSEEN, 30).remarks == ()
+    assert judged(UNSEEN, 90).remarks[0].startswith("It may have ended")
+    assert judged(BUSY, 90).remarks == ()
+
+
+def test_a_short_stall_leads_with_its_reason():
+    assert judged(SUSPENDED, 5).remarks[0] == "Process 4242 is suspended."
 
 
 @pytest.mark.parametrize("presence", [BUSY, UNSEEN])

@@ -49,12 +49,12 @@ def test_wait_with_nothing_to_wait_for(tmp_path, capsys):
 def test_wait_follows_the_live_run_and_ignores_an_old_failure(tmp_path, ending, status, event):
     old_log(tmp_path / "yesterday.log", DIED)
     hooks = [f'--on-{kind}=echo "$BENCHTUI_EVENT $BENCHTUI_RUN" >> fired' for kind in ("failure", "finish")]
-    with (tmp_path / "today.log").open("w") as log:
-        print(expand("steps 1-9")[0], end="", file=log, flush=True)
+    (tmp_path / "today.log").write_text(expand("steps 1-9")[0])
+    with subprocess.Popen("exec cat >> today.log", shell=True, cwd=tmp_path, stdin=subprocess.PIPE, text=True) as job:
         command = [sys.executable, "-m", "benchtui", "wait", ".", "--timeout=30", *hooks]
         waiting = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         assert waiting.stderr.readline() == "benchtui: waiting for 1 run\n"
-        log.write(expand(ending)[0])
+        job.stdin.write(expand(ending)[0])
     out, _ = waiting.communicate()
     assert (waiting.returncode, out.split(":")[0]) == (status, "today"), out
     assert (tmp_path / "fired").read_text() == f"{event} today\n"
@@ -84,8 +84,8 @@ def test_a_stall_ends_a_wait_only_on_request():
 
 def test_a_finished_process_is_given_a_moment_to_exit():
     finished = replace(RUNNING, status="finished")
-    assert waited(finished) == (False, True)
-    assert waited(finished, now=200) == (True, True)
+    assert waited(replace(finished, winding_up=True)) == (False, True)
+    assert waited(finished) == (True, True)
 
 
 def test_a_run_that_stops_is_given_a_moment_for_its_last_lines():

@@ -32,6 +32,10 @@ def test_a_failure_is_news_once_and_only_when_settled():
     assert seen(live(), failed(settled=False), failed(), failed()) == [[], [], ["failure"], []]
 
 
+def test_a_run_that_fails_at_its_final_save_never_finished():
+    assert seen(live(), live(status="finished", winding_up=True), failed()) == [[], [], ["failure"]]
+
+
 def test_an_error_that_was_survived_is_no_news():
     assert seen(live(), failed(settled=False), live(), live(status="finished")) == [[], [], [], ["finish"]]
 

@@ -49,7 +49,9 @@ class View(Vertical, Generic[R]):
         self.catalog = catalog
         self.filter: Query = EVERYTHING
         self.table = table
-        self.pane = ResultPane(lambda *room: self.describe(row, *room) if (row := self.table.current) is not None else [])
+        self.pane = ResultPane(
+            lambda *room: self.describe(row, *room) if (row := self.table.current) is not None else []
+        )
         self.caption = Text()
         self.count = (0, 0)
         """How many rows the filter lets through, and of how many."""

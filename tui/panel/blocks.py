@@ -122,7 +122,7 @@ def _plain_remarks(run: Run) -> tuple[str, ...]:
         return ("There has been no new step for far longer than usual.",)
     if run.status == "stopped" and run.kind != "log":
         return ("Nothing is writing this log, and it ends with no finish and no error.",)
-    return ("It has not exited.",) if run.failure and run.alive and run.settled else ()
+    return ("It has not exited.",) if run.failure and run.process and run.settled else ()
 
 
 def tail(lines: Sequence[str], width: int, height: int, role: str) -> list[Text]:
