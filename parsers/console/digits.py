@@ -17,6 +17,7 @@ _LAST_BYTES = np.array([0x0F0F0F0F0F0F0F0F >> 8 * (8 - size) << 8 * (8 - size) f
 _MINUS = ord("-")
 _FEW_LINES = 12  # below this, float() beats numpy's fixed costs
 _FIRST_NUMBER = re.compile(rb"-?(?:\d+\.?\d*|\.\d+)")
+_GROUP_MARK = re.compile(rb"(?<=\d)\D+")
 _SYNTAX = re.compile(r"(\d+(?:[,_]\d+)*)?(?:\.(\d*))?(?:[eE][-+]?(\d+))?", re.ASCII)
 
 
@@ -132,6 +133,8 @@ def _one_by_one(block: Block, number: Digits, bases: Ints) -> list[float]:
         raw[start:end]
         for start, end in zip(starts.tolist(), block.digit_runs[1][bases + number.last].tolist(), strict=True)
     ]
+    if number.whole > 1 and not (number.fraction or number.exponent):
+        return [float(_GROUP_MARK.sub(b"", text)) for text in texts]
     try:
         return list(map(float, texts))
     except ValueError:

@@ -22,6 +22,7 @@ _MAY_BE_HEADER = re.compile(rb"^[^:={]*[,;\t|][^:={]*$")
 _NUMBER_CELL = re.compile(
     rf"[\s\"']*[-+]?(?:(?P<comma>\d+,\d+(?:[eE][-+]?\d+)?)|{NUMBER}|{NON_FINITE})[\s\"'%]*", re.ASCII
 )
+_GROUPED_CELL = re.compile(r"[\s\"']*\d{1,3}(?:(?P<mark>[,. '\u202f])\d{3})+[\s\"']*", re.ASCII)
 
 
 class Header:
@@ -30,6 +31,7 @@ class Header:
     def __init__(self, labels: list[str], separator: str, aliases: Mapping[str, str]) -> None:
         self._cell = re.compile(rf'(?:^|(?<=[{separator}])) *(?:"[^"]*" *|[^{separator}]*)(?=[{separator}]|$)')
         self._labels = labels
+        self._separator = separator
         self._aliases = aliases
         meanings = {
             place: meaning
@@ -66,6 +68,17 @@ class Header:
         numbers = {
             place: _NUMBER_CELL.fullmatch(line, *cell.span()) for place, cell in enumerate(cells[: len(self._labels)])
         }
+        # A spreadsheet groups the thousands of a step with any mark that is not its decimal one.
+        has_commas = any(number and number["comma"] for number in numbers.values())
+        decimal_marks = "." if self._separator == "," else "," if has_commas else ".,"
+        grouped = {
+            place: step
+            for place in numbers
+            if self._roles.get(place) is Role.STEP
+            and (step := _GROUPED_CELL.fullmatch(line, *cells[place].span()))
+            and step["mark"] not in decimal_marks
+        }
+        numbers |= grouped
         words = {
             self._labels[place].lower(): cells[place][0].strip(" \"'")
             for place, number in numbers.items()
@@ -76,7 +89,8 @@ class Header:
             if number and (column := self._column(place, words)):
                 text = number[0].strip(" \"'%+-")
                 start = line.index(text, number.start())
-                found.setdefault(column, Number((start, start + len(text)), decimal_comma=bool(number["comma"])))
+                comma = place not in grouped and bool(number["comma"])
+                found.setdefault(column, Number((start, start + len(text)), True, comma, place in grouped))
         # The rows of several models are several curves, and are not spliced into one.
         owner = " ".join(words.get(label, "") for label in _OWNER_LABELS).strip()
         layout = Layout("record", tuple(found), self._counter, owner[:40], structured=True)

@@ -69,6 +69,7 @@ class Number(NamedTuple):
     span: Span
     signed: bool = True  # a dash before it is a minus
     decimal_comma: bool = False
+    grouped: bool = False  # a whole number, whatever stands between its thousands
 
 
 class Clock(NamedTuple):

@@ -50,6 +50,21 @@ def test_csv_is_read_by_its_header_and_an_empty_cell_is_no_point(text):
     assert (points(series["loss"]), points(series["val_loss"])) == ([(9, 2.5), (19, 1.5)], [(9, 2.75)])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'step,loss\n900,2.5\n"1,000",1.5\n',
+        "step;loss\n900;2,5\n1.000;1,5\n",
+        "step;loss\n900;2,5\n1\xa0000;1,5\n",
+        "step;loss\n900,000;2,5\n1000,000;1,5\n",
+        "step,loss\n900.000,2.5\n1000.000,1.5\n",
+        "step 900 | loss 2.5\nstep\xa01000\xa0|\xa0loss\xa01.5\n",
+    ],
+)
+def test_a_step_survives_a_spreadsheet_or_a_web_page(text):
+    assert points(read_bytes(text.encode(), "metrics.csv").training.series["loss"]) == [(900, 2.5), (1000, 1.5)]
+
+
 def test_a_torn_row_is_skipped_and_named():
     facts = read_bytes(b"step,loss\n1,2.5\n2,23,1.5\n4,1.25\n", "metrics.csv")
     assert points(facts.training.series["loss"]) == [(1, 2.5), (4, 1.25)] and facts.notes[0].startswith("line 3 ")
