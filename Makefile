@@ -20,7 +20,7 @@ lint: $(VENV)/.lint-installed
 
 # Tests the last commit, installed from a git URL as a user would, against the real programs.
 test-real: $(REAL)/.installed
-	$(REAL)/bin/python $(PIP) --force-reinstall --no-deps "benchtui @ git+file://$(CURDIR)"
+	$(REAL)/bin/python $(PIP) --force-reinstall --no-deps "benchtui @ git+file://localhost$(CURDIR)"
 	PATH="$(abspath $(REAL))/programs/bin:$$PATH:/usr/sbin" $(REAL)/bin/pytest tests/real/test_*.py
 
 $(VENV)/.installed: pyproject.toml constraints.txt
@@ -35,5 +35,5 @@ $(VENV)/.lint-installed: $(VENV)/.installed
 $(REAL)/.installed: pyproject.toml tests/real/install.sh
 	$(PYTHON) -m venv $(REAL)
 	sh tests/real/install.sh $(REAL)
-	$(REAL)/bin/python $(PIP) "benchtui[test] @ git+file://$(CURDIR)"
+	$(REAL)/bin/python $(PIP) "benchtui[test] @ git+file://localhost$(CURDIR)"
 	touch $@
