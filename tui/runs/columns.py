@@ -47,7 +47,7 @@ def run_columns(
         _status_column(need["status"]),
         _name_column(census),
         *extra,
-        *(_setting_column(key, need[key], _ADDED if key in added else 20) for key in settings),
+        *(_setting_column(key, need[key], key in added) for key in settings),
         _step_column(need["step"]),
         _PROGRESS,
         replace(_metric_column(METRIC + "loss", need["loss"], census.trends), key="loss", title="Loss", priority=80),
@@ -108,7 +108,7 @@ def _metric_column(key: str, figure_width: int, trends: Trends) -> Column[Run]:
     )
 
 
-def _setting_column(key: str, value_width: int, priority: int) -> Column[Run]:
+def _setting_column(key: str, value_width: int, is_added: bool) -> Column[Run]:
     name = key.removeprefix(SETTING)
     need = min(max(value_width, cell_len(name)), 32)
     return Column(
@@ -118,5 +118,6 @@ def _setting_column(key: str, value_width: int, priority: int) -> Column[Run]:
         lambda run: as_number(run.settings.get(name)),
         width=min(need, _LEAST_TITLE),
         widest=need,
-        priority=priority,
+        priority=_ADDED if is_added else 20,
+        spare=not is_added,  # the trials' names say it too, if they have the room
     )
