@@ -46,17 +46,21 @@ def suspend(app: App[None]) -> None:
     # The shell waits for a wrapper such as make or uv too. The rest of the group may hold a job, and is left alone.
     ancestors = [parent.pid for parent in psutil.Process().parents()]
     with app.suspend():
-        for pid in ancestors:
-            with contextlib.suppress(OSError):
-                if os.getpgid(pid) == os.getpgrp():
-                    os.kill(pid, signal.SIGTSTP)
-        _stop_until_fg()
+        _stop_until_fg(ancestors)
 
 
-def _stop_until_fg() -> None:
+def _stop_until_fg(ancestors: list[int]) -> None:
     # The terminal is as we found it, so `kill %1` may simply end us.
-    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGTERM, signal.SIGHUP)}
-    os.kill(os.getpid(), signal.SIGSTOP)
+    defaults = (signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP)
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in defaults}
+    # Our own stop is pending before the shell can see a wrapper's, so that a quick `fg` cancels it.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTSTP})
+    signal.raise_signal(signal.SIGTSTP)
+    for pid in ancestors:
+        with contextlib.suppress(OSError):
+            if os.getpgid(pid) == os.getpgrp():
+                os.kill(pid, signal.SIGTSTP)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTSTP})
     with contextlib.suppress(OSError):
         while os.tcgetpgrp(KEYS) != os.getpgrp():  # continued by bg
             os.kill(os.getpid(), signal.SIGSTOP)
