@@ -29,6 +29,8 @@ COMMANDS = {
     "completion": "print the completion script for bash or zsh",
 }
 # Runs are many small objects in no cycles, which the default thresholds would scan again and again.
+_REUSED_BYTES = 6 << 20
+"""Once glibc has seen this much freed in one piece, it reuses the reader's arrays rather than map each anew."""
 COLLECTION_THRESHOLDS = (50_000, 20, 100)
 _APP = "watch"
 _DESCRIPTION = "Watch training jobs and benchmarks, and triage failed runs, from the logs they already write."
@@ -63,6 +65,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(*COLLECTION_THRESHOLDS)
+    bytes(_REUSED_BYTES)  # freed at once, and never touched
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
