@@ -102,7 +102,8 @@ def many_logs(folder: Path) -> tuple[Path, Job]:
     for age, log in enumerate(logs, 100):
         log.parent.mkdir(parents=True)
         log.write_text(text)
-        os.utime(log, (time.time() - age * 900,) * 2)
+        for path in (log, log.parent):
+            os.utime(path, (time.time() - age * 900,) * 2)
     job = Job(rng.sample(logs, TREE_LIVE), TREE_STEPS)
     for _ in range(TREE_LIVE):
         job.write()
@@ -114,7 +115,7 @@ def measure(viewer: str, prepare: Callable[[Path], tuple[Path, Job]]) -> tuple[f
         path, job = prepare(Path(folder))
         with contextlib.closing(Pane([viewer, str(path)], Path(folder))) as pane:
             start = pane.seconds_to(job.step, pane.began)
-            while pane.cost_of(lambda: time.sleep(2))[0] > 25 and time.perf_counter() < pane.began + PATIENCE_S:
+            while pane.cost_of(lambda: time.sleep(2))[0] > 10 and time.perf_counter() < pane.began + PATIENCE_S:
                 pass  # still reading
             idle = pane.cost_of(lambda: time.sleep(SPAN_S))
             line = statistics.median(_latencies(pane, job))

@@ -8,6 +8,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from benchtui.output import diagnose
@@ -70,12 +71,15 @@ class ChangeWatcher:
         self._searched = False
         self._known: dict[str, _Known] = {}
         self._files: set[str] = set()
+        self._seen: set[Run] = set()
         self._slots = threading.Semaphore(_MAX_AT_ONCE)
         self._threads: list[threading.Thread] = []
 
     def update(self, snapshot: Snapshot) -> list[Change]:
         """Return what has changed since the last snapshot, and start the hooks for it."""
-        changes = [change for run in snapshot.runs for change in self._changes(run)]
+        new = filterfalse(self._seen.__contains__, snapshot.runs)
+        changes = [change for run in new for change in self._changes(run)]
+        self._seen = set(snapshot.runs)
         self._searched |= not snapshot.searching
         for change in changes:
             if command := self._commands.get(f"on_{change.kind}"):
@@ -95,8 +99,6 @@ class ChangeWatcher:
         known = self._known.get(run.key)
         if known is None:
             known = self._known[run.key] = _Known(self._searched and written and self._files.isdisjoint(run.files))
-        if run is known.run:
-            return
         self._files.update(run.files)
         if run.loading is not None:
             return
