@@ -115,7 +115,8 @@ def measure(viewer: str, prepare: Callable[[Path], tuple[Path, Job]]) -> tuple[f
         path, job = prepare(Path(folder))
         with contextlib.closing(Pane([viewer, str(path)], Path(folder))) as pane:
             start = pane.seconds_to(job.step, pane.began)
-            while pane.cost_of(lambda: time.sleep(2))[0] > 10 and time.perf_counter() < pane.began + PATIENCE_S:
+            calm_s = SPAN_S if path.is_dir() else 2  # a tree's files are joined into runs once more, after a pause
+            while pane.cost_of(lambda: time.sleep(calm_s))[0] > 5 and time.perf_counter() < pane.began + PATIENCE_S:
                 pass  # still reading
             idle = pane.cost_of(lambda: time.sleep(SPAN_S))
             line = statistics.median(_latencies(pane, job))
