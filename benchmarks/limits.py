@@ -42,9 +42,9 @@ def cases(folder: Path) -> Iterator[str]:
     log.write_text(json.dumps({"pad": ["x" * 100] * 1_000_000}, indent=1))
     yield "JSON of 100 MB"
     log.unlink()
-    for word in words(101_000):
+    for word in words(51_000):
         (folder / f"{word}.log").touch()
-    yield "101,000 logs"
+    yield "51,000 logs"
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from benchtui.sources.scope import Prospect, Scope
 from benchtui.sources.source import PREVIEWED_ABOVE, SLICE_BYTES, Source
 from benchtui.sources.view import View
 
-MOST_FILES = 100_000
+MOST_FILES = 50_000
 _COLD_PER_TURN = 100
 _MOST_MISSES = 100
 """After this many files of one kind in one folder were no logs, the folder is taken for a data set."""
