@@ -54,7 +54,7 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
         series = Series(name, values, frame.steps, frame.lines, frame.offsets, (file,), None, frame.times, frame.epochs)
         if name == "mfu" and (values < 0).any():  # a placeholder for "not measured yet"
             series = series.take(values >= 0)
-        if name == "val_loss" and "loss" in by_name and np.isnan(values[0]):  # likewise, before the first evaluation
+        if name == "val_loss" and "loss" in by_name and np.isnan(values[:1]).any():  # likewise, not evaluated yet
             series = series.take(np.logical_or.accumulate(~np.isnan(values)))
         if len(series):
             metric = metrics[tables[0]]

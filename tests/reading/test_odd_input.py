@@ -23,3 +23,7 @@ def test_the_rest_of_the_log_is_still_read(odd):
 def test_a_rank_on_only_some_lines_raises_no_warning():
     training = read_bytes(b"[rank0]: loss 2.5\n[rank0]: loss 1.5\nloss 1.25 acc 0.5\nloss 1.0 acc 0.75\n").training
     assert len(training.series["loss"]) == 4
+
+
+def test_a_validation_loss_of_which_no_point_is_kept_is_no_series():
+    assert "val_loss" not in read_bytes(b"Ep0:loss=0,val_loss=0:r\nstep1", "a.log").training.series
