@@ -55,7 +55,7 @@ class _Known:
     """What has been said about one run."""
 
     is_new: bool  # it began after we did, so all that happens to it is news
-    run: Run | None = None
+    was_read: bool = False
     state: Kind | None = None
     was_live: bool = False
     warnings: set[tuple[str, int | None]] = field(default_factory=set)
@@ -102,8 +102,8 @@ class ChangeWatcher:
         self._files.update(run.files)
         if run.loading is not None:
             return
-        is_history = known.run is None and not known.is_new
-        known.run = run
+        is_history = not (known.was_read or known.is_new)
+        known.was_read = True
         known.was_live |= run.alive or written
         for alert in run.warnings:
             key = (alert.kind, alert.place.line if alert.place and alert.kind == "loss-spike" else None)

@@ -12,11 +12,11 @@ from benchtui.tui.status import BADGES, WARNING
 from benchtui.wording import plural
 
 _MOST_POP_UPS = 3  # at once; a sweep can lose hundreds of runs in one moment
-_LOOKS: dict[str, tuple[str, SeverityLevel]] = {
-    "failure": (BADGES["failed"].glyph, "error"),
-    "stall": (BADGES["stalled"].glyph, "warning"),
-    "warning": (WARNING, "warning"),
-    "finish": (BADGES["finished"].glyph, "information"),
+_SEVERITIES: dict[str, SeverityLevel] = {
+    "failure": "error",
+    "stall": "warning",
+    "warning": "warning",
+    "finish": "information",
 }
 _ROLES = {"error": "bad", "warning": "warn", "information": "good"}
 
@@ -33,10 +33,8 @@ class News(NamedTuple):
 
 
 def news_of(change: Change) -> News:
-    glyph, severity = _LOOKS[change.kind]
-    if change.kind == "stall":  # it may have stopped
-        glyph = BADGES[change.run.status].glyph
-    return News(f"{glyph} {change.run.name}", change.message, severity, time.time())
+    glyph = WARNING if change.kind == "warning" else BADGES[change.run.status].glyph
+    return News(f"{glyph} {change.run.name}", change.message, _SEVERITIES[change.kind], time.time())
 
 
 def problem_news(message: str) -> News:

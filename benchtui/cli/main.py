@@ -28,9 +28,9 @@ COMMANDS = {
     "bisect": "find the commit that broke or slowed a command",
     "completion": "print the completion script for bash or zsh",
 }
-# Runs are many small objects in no cycles, which the default thresholds would scan again and again.
 _REUSED_BYTES = 6 << 20
 """Once glibc has seen this much freed in one piece, it reuses the reader's arrays rather than map each anew."""
+# Runs are many small objects in no cycles, which the default thresholds would scan again and again.
 COLLECTION_THRESHOLDS = (50_000, 20, 100)
 _APP = "watch"
 _DESCRIPTION = "Watch training jobs and benchmarks, and triage failed runs, from the logs they already write."

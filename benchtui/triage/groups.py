@@ -90,9 +90,8 @@ def _common(
         else:
             contrast = _MIN_CONTRAST if key[0] == "run" else 0
         if contrast >= _MIN_CONTRAST:
-            found.append(
-                (-contrast, key[0] != "setting", _sentence(key, value, count, size))
-            )  # a setting can be changed
+            # Of equally telling traits, a setting comes first: it can be changed.
+            found.append((-contrast, key[0] != "setting", _sentence(key, value, count, size)))
     return tuple(sentence for *_, sentence in sorted(found)[:_MAX_COMMON])
 
 
