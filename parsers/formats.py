@@ -66,6 +66,9 @@ class LogReader:
         seats = [Seat(listener, place, may_skim=isinstance(listener, ErrorScanner)) for place, listener in listeners]
         self._console = ConsoleReader(options.lexicon, seats, offset)
 
+    def expect(self, size: int) -> None:
+        self._console.expected_size = size
+
     def feed(self, data: bytes) -> None:
         self._console.feed(data)
 

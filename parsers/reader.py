@@ -36,6 +36,11 @@ class Reader:
         """Say whether any stretch of the file can be read on its own."""
         return isinstance(self._reader, LogReader) and not self.converts
 
+    def expect(self, size: int) -> None:
+        """Tell how long the file is. That makes a long read quicker, and changes no fact."""
+        if isinstance(self._reader, LogReader) and not self.converts:
+            self._reader.expect(size)
+
     def feed(self, data: bytes) -> None:
         with np.errstate(all="ignore"):  # a log may hold any number, and a warning would be printed over the app
             self._feed(data)

@@ -113,6 +113,7 @@ class Source:
             self._remember()
             self._start_over()
         self._inode = status.st_ino
+        self._reader.expect(self._size)
         end = min(self._size, self._read.size + limit)
         while self._read.size < end and not self._fault:
             data = os.pread(descriptor, min(_PIECE, end - self._read.size), self._read.size)

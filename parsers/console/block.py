@@ -1,20 +1,24 @@
 """A block of whole lines, taken apart with numpy."""
 
+import io
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchtui.parsers.console.floats import PADDING
+from benchtui.parsers.console.repeats import fold
 from benchtui.parsers.lines import Line
 from benchtui.parsers.series import Ints
 from benchtui.parsers.text import decode
 
 SEPARATORS = b"\n\r\0"
-PADDING = 16
-"""Spaces put before a block, so that the words that end at its first digits can be loaded."""
 
+_ZERO = np.uint8(ord("0"))
 _ONE_SEPARATOR = bytes.maketrans(SEPARATORS, b"\n\n\n")
 _BAR_GLYPHS = bytes([0xE2, 0x94, 0x96, 0x80, 0x81, *range(0x88, 0x90)])
 _NOT_SHAPE = b"123456789 +-\b" + _BAR_GLYPHS
@@ -25,17 +29,35 @@ def shape_of_keyword(keyword: str) -> bytes:
     return keyword.encode().translate(None, b"0" + _NOT_SHAPE)
 
 
+class DigitRuns(NamedTuple):
+    """Finds the runs of digits in some segments by their number, which counts from 0 in each."""
+
+    edges: Ints
+    first_edges: Ints
+    shifts: Ints  # from the folded text to the block's
+
+    def find(self, runs: Ints) -> tuple[Ints, Ints]:
+        """Return their ends and lengths, a row for each segment, so that memory is read straight through."""
+        places = self.first_edges[:, None] + 2 * runs
+        ends = self.edges[1:].take(places)
+        lengths = ends - self.edges.take(places)
+        ends += self.shifts[:, None]
+        return ends, lengths
+
+    def only(self, chosen: Ints) -> "DigitRuns":
+        return DigitRuns(self.edges, self.first_edges[chosen], self.shifts[chosen])
+
+
 class Block:
     """Its segments are the stretches between line ends, carriage returns and NULs.
 
     A segment's shape is its text with one 0 for each run of digits, and without signs, spaces and bar glyphs.
     """
 
-    def __init__(self, data: bytes, offset: int, line: int) -> None:
-        self.raw = b" " * PADDING + data
+    def __init__(self, pieces: Sequence[bytes | memoryview], offset: int, line: int) -> None:
+        self.raw = b"".join([b" " * PADDING, *pieces])
         self.bytes: NDArray[np.uint8] = np.frombuffer(self.raw, np.uint8)
         self._offset = offset - PADDING
-        self._is_digit = (self.bytes - np.uint8(48)) < 10
 
         controls = np.flatnonzero(self.bytes <= 13)
         found = self.bytes[controls]
@@ -45,22 +67,21 @@ class Block:
         self.lines: Ints = np.cumsum(ends_line) - ends_line + line
         self.next_line = int(self.lines[-1] + ends_line[-1])
 
-        every_shape = self._marked().translate(_ONE_SEPARATOR, _NOT_SHAPE).split(b"\n")
-        numbers: dict[bytes, int] = defaultdict(count().__next__)
-        self.shape_numbers: Ints = np.fromiter(map(numbers.__getitem__, every_shape), np.int64, len(self.ends))
-        self.shapes = list(numbers)
-
-    def _marked(self) -> bytes:
-        """Make the first digit of each run 0, and every other digit odd."""
-        digit = self._is_digit.view(np.uint8)
-        first = (self._is_digit[1:] > self._is_digit[:-1]).view(np.uint8)
-        return ((self.bytes | digit)[1:] & ~(first * np.uint8(15))).tobytes()
+        # Segments that differ only in their digits have one shape, and their digits in the same places.
+        self._folded = fold(_marked(self.bytes), self.starts, self.ends)
+        every_shape = self._folded.text.translate(_ONE_SEPARATOR, _NOT_SHAPE)
+        self.shapes, numbers = _numbered(every_shape, len(self._folded.starts))
+        self.shape_numbers: Ints = numbers.take(self._folded.originals)
 
     @cached_property
-    def digit_runs(self) -> tuple[Ints, Ints]:
-        """The start and the end of every run of digits."""
-        edges = np.flatnonzero(self._is_digit[1:] != self._is_digit[:-1]) + 1
-        return edges[0::2].copy(), edges[1::2].copy()
+    def _edges(self) -> Ints:
+        """The place before the start, and before the end, of every run of digits in the folded text."""
+        is_digit = np.frombuffer(self._folded.text, np.uint8) - _ZERO < 10
+        return np.flatnonzero(is_digit[1:] != is_digit[:-1])
+
+    def digit_runs(self, segments: Ints) -> "DigitRuns":
+        starts = self._folded.starts.take(self._folded.originals.take(segments))
+        return DigitRuns(self._edges, self._edges.searchsorted(starts - 1), self.starts.take(segments) - starts + 1)
 
     @cached_property
     def first_segments(self) -> list[int]:
@@ -77,3 +98,23 @@ class Block:
 
     def line(self, index: int) -> Line:
         return Line(int(self.lines[index]), int(self.starts[index]) + self._offset, decode(self.segment(index)))
+
+
+def _marked(text: NDArray[np.uint8]) -> bytes:
+    """Make the last digit of each run 0, and the others 1."""
+    marked = text - _ZERO
+    is_digit = (marked < 10).view(np.uint8)
+    marked *= is_digit
+    np.subtract(text, marked, out=marked)
+    marked[:-1] += is_digit[1:] & is_digit[:-1]
+    return marked.tobytes()
+
+
+def _numbered(text: bytes, lines: int) -> tuple[list[bytes], Ints]:
+    """Return the distinct lines of a text in order, and each line's place among them."""
+    first = text[: text.index(b"\n") + 1]
+    if len(first) * lines == len(text) and text.startswith(memoryview(text)[len(first) :]):
+        return [first[:-1]], np.zeros(lines, np.int64)
+    places: dict[bytes, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(places.__getitem__, io.BytesIO(text)), np.int64, lines)
+    return [line[:-1] for line in places], numbers

@@ -27,6 +27,7 @@ class ConsoleReader:
         self.recorder = Recorder()
         self.settings: dict[str, Value] = {}
         self.size = offset
+        self.expected_size = 0  # a hint, which saves moving the tables as they grow
         self.line = 1
         self.long_line: int | None = None  # the first that was cut
         self._tail = b""
@@ -41,7 +42,7 @@ class ConsoleReader:
         """Return the reader as it would be if the stream ended here. This one is not changed."""
         if not self._tail.strip():
             return self
-        block = Block(self._tail + b"\r", self._tail_offset, self.line)
+        block = Block([self._tail, b"\r"], self._tail_offset, self.line)
         shapes = self.lexicon.shapes_of(block)
         twin = copy.copy(self)
         twin.seats = [seat.fork_for(shapes[0]) for seat in self.seats]
@@ -62,23 +63,23 @@ class ConsoleReader:
                 self._tail = (self._tail + piece)[:MAX_LINE_BYTES]
                 if not end:
                     return
-                self._read(self._tail + b"\r")
+                self._read(b"\r")
                 self._tail, self._tail_offset = b"", offset + first_end
                 piece, offset, end = piece[first_end:], offset + first_end, end - first_end
         if not end:
             self._tail += piece
             return
         if self._tail or piece[0] or piece.count(0) < len(piece):  # a hole holds nothing
-            self._read(self._tail + piece[:end])
+            self._read(memoryview(piece)[:end])
         self._tail, self._tail_offset = piece[end:], offset + end
 
-    def _read(self, data: bytes) -> None:
-        block = Block(data, self._tail_offset, self.line)
+    def _read(self, after_tail: bytes | memoryview) -> None:
+        block = Block([self._tail, after_tail], self._tail_offset, self.line)
         shapes = self.lexicon.shapes_of(block)
         self.line = block.next_line
         if self._in_setup:
             self._read_setup(block, shapes)
-        self.recorder.record(block, shapes, self.lexicon)
+        self.recorder.record(block, shapes, self.lexicon, self.expected_size)
         for seat in self.seats:
             seat.tell(block, shapes)
 

@@ -25,7 +25,7 @@ class Recorder:
         twin.tables, twin._endings = self.tables.fork(), dict(self._endings)
         return twin
 
-    def record(self, block: Block, shapes: list[Shape], lexicon: Lexicon) -> None:
+    def record(self, block: Block, shapes: list[Shape], lexicon: Lexicon, expected_size: int = 0) -> None:
         by_layout: dict[Layout, list[tuple[Template, Ints]]] = {}
         for shape, segments in _segments_by_shape(block, shapes):
             for template, own in lexicon.templates_for(shape, block, segments):
@@ -44,7 +44,7 @@ class Recorder:
                 if table is None:
                     continue
                 self._endings[layout] = block.shapes[block.shape_numbers[segments[0]]], _ending(text)
-            table.extend(values, block.offsets(segments), block.lines[segments])
+            table.extend(values, block.offsets(segments), block.lines[segments], expected_size)
 
     def looks_whole(self, block: Block, shape: Shape) -> bool:
         """Say whether a line that has no end yet can be believed. `loss 2.3` may be the start of `loss 2.345`."""

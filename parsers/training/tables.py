@@ -12,7 +12,9 @@ from benchtui.parsers.training.layout import Column, Layout
 
 MOST_LAYOUTS = 4000
 _LONGEST_SAMPLE = 400
-_LARGE_COLUMN = 1 << 14
+_STEADY_ROWS = 1 << 12
+"""A table of this many rows is expected to go on at its rate so far."""
+_MOST_GROWTH = 32
 
 
 class Table:
@@ -25,7 +27,9 @@ class Table:
         self._size = 0
         # A column that has had one value so far, as a total or a batch size has, takes no room.
         self._constants: Floats = np.empty(0)
-        self._varying: dict[int, Floats] = {}
+        # The others are kept in sheets, each of the columns that began to vary together.
+        self._sheets: list[tuple[list[int], Floats]] = []
+        self._varying: dict[int, tuple[int, int]] = {}  # the sheet, and the row in it
         self._offsets: Ints = np.empty(0, np.int64)
         self._lines: Ints = np.empty(0, np.int64)
 
@@ -38,7 +42,8 @@ class Table:
     def __getitem__(self, column: Column) -> Floats:
         place = self._index[column]
         if place in self._varying:
-            return self._varying[place][: self._size]
+            sheet, row = self._varying[place]
+            return self._sheets[sheet][1][row, : self._size]
         return np.ndarray((self._size,), np.float64, self._constants, 8 * place, (0,))
 
     @property
@@ -49,24 +54,30 @@ class Table:
     def lines(self) -> Ints:
         return self._lines[: self._size]
 
-    def extend(self, values: Floats, offsets: Ints, lines: Ints) -> None:
-        """Append at least one row; `values` has one row for each column."""
-        start = self._size
+    def extend(self, values: Floats, offsets: Ints, lines: Ints, last_offset: int = 0) -> None:
+        """Append at least one row; `values` has one row for each column. The source may reach to `last_offset`."""
+        start, end = self._size, self._size + len(offsets)
         if not start:
             self._constants = values[:, 0].copy()
+        room = len(self._offsets) if end <= len(self._offsets) else self._room_for(offsets, last_offset)
         varies = (values.view(np.int64) != self._constants.view(np.int64)[:, None]).any(axis=1).tolist()
-        self._varying = {
-            place: _appended(
-                self._varying[place] if place in self._varying else np.full(start, self._constants[place]),
-                start,
-                values[place],
-            )
-            for place, differs in enumerate(varies)
-            if differs or place in self._varying
-        }
-        self._offsets = _appended(self._offsets, start, offsets)
-        self._lines = _appended(self._lines, start, lines)
-        self._size += len(offsets)
+        sheets = self._sheets
+        if new := [place for place, differs in enumerate(varies) if differs and place not in self._varying]:
+            self._varying = self._varying | {place: (len(sheets), row) for row, place in enumerate(new)}
+            sheets = [*sheets, (new, np.broadcast_to(self._constants[new, None], (len(new), start)))]
+        self._sheets = [(places, _appended(sheet, start, values[places], room)) for places, sheet in sheets]
+        self._offsets = _appended(self._offsets, start, offsets, room)
+        self._lines = _appended(self._lines, start, lines, room)
+        self._size = end
+
+    def _room_for(self, offsets: Ints, last_offset: int) -> int:
+        """Fresh pages cost more than the values in them, so make room for the rest of the source at once."""
+        rows = self._size + len(offsets)
+        if self._size < _STEADY_ROWS or last_offset <= offsets[-1]:
+            return max(rows, 2 * self._size)
+        first = int(self._offsets[0])
+        growth = 1.1 * (last_offset - first) / max(1, int(offsets[-1]) - first)
+        return int(rows * (max(growth, 2) if growth <= _MOST_GROWTH else min(growth**0.5, _MOST_GROWTH)))
 
     def part(self, rows: Mask, layout: Layout | None = None, columns: Mapping[Column, Column] | None = None) -> "Table":
         """Return some rows, perhaps under another layout, whose columns `columns` maps to ours."""
@@ -77,15 +88,13 @@ class Table:
         return table
 
 
-def _appended(column: NDArray[Any], start: int, more: NDArray[Any]) -> NDArray[Any]:
-    end = start + len(more)
-    if end > len(column):
-        # Pages that are never written cost nothing, and copying does.
-        grown = np.empty(max(end, start * (4 if start > _LARGE_COLUMN else 2)), column.dtype)
-        grown[:start] = column[:start]
-        column = grown
-    column[start:end] = more
-    return column
+def _appended(columns: NDArray[Any], start: int, more: NDArray[Any], room: int) -> NDArray[Any]:
+    if columns.shape[-1] < room:
+        grown = np.empty((*columns.shape[:-1], room), columns.dtype)
+        grown[..., :start] = columns[..., :start]
+        columns = grown
+    columns[..., start : start + more.shape[-1]] = more
+    return columns
 
 
 class Tables:

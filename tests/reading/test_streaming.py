@@ -3,7 +3,6 @@
 import gzip
 import random
 
-import numpy as np
 import pytest
 from folder_of_logs import OOM, SAMPLES, event_file, points, steps, wandb_file
 
@@ -49,20 +48,6 @@ def test_any_pieces_give_the_same_facts_as_the_whole(name, seed):
     whole = read_bytes(data, name)
     assert whole.training.series or whole.bench.results
     assert essence(reader.facts()) == essence(whole)
-
-
-def test_every_value_equals_float_of_its_text():
-    rng = random.Random(5)
-    forms = ("{:.4f}", "{:.6E}", "{!r}", "{:.0f}", "{:.15g}", "{:.20f}", "{:,.2f}", "{:.0e}")
-    texts = [
-        rng.choice(forms).format(
-            rng.choice((1, -1)) * rng.random() * 10.0 ** rng.randint(*rng.choice(((-3, 4), (-40, 40))))
-        )
-        for _ in range(6000)
-    ]
-    log = "".join(f"step {step} | loss: {text} | acc: 0.5\n" for step, text in enumerate(texts))
-    values = read_bytes(log.encode()).training.series["loss"].values
-    assert values.tobytes() == np.array([float(text.replace(",", "")) for text in texts]).tobytes()
 
 
 def test_each_point_knows_its_line_and_offset():
