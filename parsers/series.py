@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from benchtui.parsers.lines import Place
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Numbers = TypeVar("Numbers", Floats, Ints)
 
 THROUGHPUT_NAMES = ("tokens_per_s", "tflops", "samples_per_s", "steps_per_s")
 """The series that can stand for a run's throughput, best first."""

@@ -120,9 +120,11 @@ def _starts(sources: Sequence[Facts], training: Training, failure: Failure | Non
         rows = trail.values[
             np.searchsorted(trail.offsets, begin) : None if end is None else np.searchsorted(trail.offsets, end)
         ]
-        steps = rows[~np.isnan(rows)]
-        first = int(steps[steps > 0][0] if (steps > 0).any() else 0) if len(steps) else None
-        last = step_at(trail, int(trail.offsets[-1]) if end is None else end - 1) if len(steps) else None
+        first = last = None
+        if not np.isnan(rows).all():
+            started = rows > 0
+            first = int(rows[started.argmax()]) if started.any() else 0
+            last = step_at(trail, int(trail.offsets[-1]) if end is None else end - 1)
         starts.append(_Start(files, first, last, failure if end is None else ends.get(end)))
         begin = end or 0
     return starts

@@ -32,7 +32,7 @@ def clock(times: Floats | None) -> Floats | None:
     """Return times that run on past midnight, or None unless every row has one."""
     if times is None or not len(times) or not np.isfinite(times).all():
         return None
-    if times[0] >= _DAY:
+    if times[0] >= _DAY or not (times[1:] < times[:-1]).any():
         return times
     midnights = np.diff(times, prepend=times[0]) < -_DAY / 2
     return times + _DAY * midnights.cumsum() if midnights.any() else times

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchtui.parsers.series import Floats, Ints, Series
+from benchtui.parsers.series import Floats, Ints, Numbers, Series
 from benchtui.parsers.training.layout import Role
 from benchtui.parsers.training.model import Event
 from benchtui.parsers.training.points import clock
@@ -27,13 +27,17 @@ def trail_of(placement: Placement, file: str) -> Series:
     if placement.guide is None:
         return own
     guide = _prints(placement.guide, file)
-    order = np.argsort(np.concatenate((own.offsets, guide.offsets)), kind="stable")
+    places = np.searchsorted(guide.offsets, own.offsets) + np.arange(len(own))
+    from_guide = np.ones(len(own) + len(guide), bool)
+    from_guide[places] = False
 
-    def both(name: str) -> Floats:
-        joined: Floats = np.concatenate((getattr(own, name), getattr(guide, name)))[order]
+    def both(ours: Numbers, theirs: Numbers) -> Numbers:
+        joined = np.empty(len(from_guide), theirs.dtype)
+        joined[places], joined[from_guide] = ours, theirs
         return joined
 
-    return Series("step", both("values"), None, both("lines").view(np.int64), both("offsets").view(np.int64), (file,))
+    steps = both(own.values, guide.values)
+    return Series("step", steps, None, both(own.lines, guide.lines), both(own.offsets, guide.offsets), (file,))
 
 
 def _prints(placement: Placement, file: str) -> Series:
@@ -122,7 +126,8 @@ def _bar_speed(placement: Placement, prints: Series) -> Series | None:
     if placement.steps is None or not (rows.has(Role.RATE) or rows.has(Role.PERIOD)):
         return None
     with np.errstate(divide="ignore"):
-        rates = placement.kept(np.fmax(rows[Role.RATE], 1 / rows[Role.PERIOD]))
+        rates = rows[Role.RATE]
+        rates = placement.kept(np.fmax(rates, 1 / rows[Role.PERIOD]) if rows.has(Role.PERIOD) else rates)
     return _rising(_speed(prints, prints.values.astype(np.int64), rates))
 
 
@@ -146,4 +151,4 @@ def _rising(speed: Series | None) -> Series | None:
     if speed is None or speed.steps is None:
         return speed
     later = np.minimum.accumulate(speed.steps[::-1])[::-1]
-    return speed.take(np.append(speed.steps[:-1] < later[1:], True))
+    return speed.take(np.flatnonzero(np.append(speed.steps[:-1] < later[1:], True)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchtui.parsers.series import Floats, Ints, Mask
+from benchtui.parsers.series import Floats, Ints, Mask, Numbers
 from benchtui.parsers.training.context import Context, last_before, positive
 from benchtui.parsers.training.families import Family, Rows
 from benchtui.parsers.training.layout import Counter, Metric, Role
@@ -33,7 +33,7 @@ class Placement:
     source: str = ""  # in words, for --explain
     guide: "Placement | None" = None  # the bar or the headings that go with these rows
 
-    def kept(self, column: Floats) -> Floats:
+    def kept(self, column: Numbers) -> Numbers:
         return column if self.keep is None else column[self.keep]
 
 
@@ -57,12 +57,14 @@ def place_main(family: Family, context: Context) -> Placement:
     bar = training_bar(context, prints)
     if bar is None or bar.steps is None:
         return Placement(family, epochs=epochs)
-    offsets, counts = bar.rows.offsets[bar.keep], bar.kept(bar.steps)
-    if bar.per_epoch or not _one_each(np.searchsorted(offsets, prints, side="right")):
+    offsets, counts = bar.kept(bar.rows.offsets), bar.kept(bar.steps)
+    after = np.searchsorted(offsets, family.offsets, side="right")
+    of_prints = after if len(prints) == len(family) else np.searchsorted(offsets, prints, side="right")
+    if bar.per_epoch or not _one_each(of_prints):
         return Placement(family, epochs=epochs, total=bar.total, guide=bar)
-    after = np.searchsorted(offsets, family.offsets, side="right").clip(max=len(offsets) - 1)
+    after = after.clip(max=len(offsets) - 1)
     # A record that no redraw follows at once, as at a kill, is at the count drawn before it.
-    late = bar.rows.lines[bar.keep][after] > family.lines + 1
+    late = bar.kept(bar.rows.lines)[after] > family.lines + 1
     steps = counts[np.where(late, (after - 1).clip(min=0), after)]
     if len(steps) > 2 and steps.min() == steps.max():  # a bar that never moves counts something else
         return Placement(family, epochs=epochs)
@@ -98,8 +100,7 @@ def place_secondary(family: Family, main: Placement, main_counter: Counter, cont
 def _steps_before(main: Placement, offsets: Ints) -> Floats:
     known = main.guide or main
     assert known.steps is not None
-    rows = slice(None) if known.keep is None else known.keep
-    return last_before(known.rows.offsets[rows], known.steps[rows], offsets)
+    return last_before(known.kept(known.rows.offsets), known.kept(known.steps), offsets)
 
 
 def _agrees(counts: Floats, steps: Floats) -> bool:
@@ -116,7 +117,10 @@ def training_bar(context: Context, prints: Ints | None = None) -> Placement | No
     bars = context.bars
     if not len(bars):
         return None
-    totals = np.nan_to_num(bars[Role.TOTAL])
+    totals = bars[Role.TOTAL]
+    if prints is not None and (totals == totals[0]).all():
+        return place_counted(bars, context)
+    totals = np.nan_to_num(totals)
     if prints is None:
         named = bars.rows_of(table for table in bars.tables if _names_training(table.layout.tag, Role.EPOCH in table))
         planned = context.planned(Role.PLANNED_STEPS)
@@ -128,8 +132,7 @@ def training_bar(context: Context, prints: Ints | None = None) -> Placement | No
     if not len(beside):
         return None
     chosen = np.isin(totals, totals[beside])
-    placed = place_counted(bars, context, chosen)
-    return replace(placed, keep=chosen if placed.keep is None else placed.keep)
+    return place_counted(bars, context, None if chosen.all() else chosen)
 
 
 def _names_training(tag: str, has_epoch: bool) -> bool:
@@ -227,7 +230,10 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
         restarts = (
             named and totals is not None and _looks_per_epoch(counts[-1], totals[-1], epochs[-1], counter, context)
         )
-    return np.fmax(shown.epochs - context.first_epoch, 0) if restarts else None
+    if not restarts:
+        return None
+    passes = shown.epochs - context.first_epoch
+    return np.fmax(passes, 0, out=passes)
 
 
 def _wraps(shown: Placement, totals: Floats | None, counter: Counter) -> Floats | None:
@@ -240,11 +246,11 @@ def _wraps(shown: Placement, totals: Floats | None, counter: Counter) -> Floats 
     wrapped = (counts[1:] < counts[:-1]) & (counts[:-1] >= np.minimum(0.9 * ends[:-1], ends[:-1] - stride))
     wrapped &= counts[1:] <= stride
     if counter == "bar" and (counts == ends).all():  # only the last frame of each bar was kept
-        wrapped = np.diff(shown.rows.lines[slice(None) if shown.keep is None else shown.keep]) > 0
+        wrapped = np.diff(shown.kept(shown.rows.lines)) > 0
     if not wrapped.any():
         return None
     marks = np.zeros(len(totals))
-    marks[np.arange(len(totals))[slice(None) if shown.keep is None else shown.keep][1:][wrapped]] = 1
+    marks[shown.kept(np.arange(len(totals)))[1:][wrapped]] = 1
     return marks.cumsum()
 
 
