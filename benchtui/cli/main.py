@@ -1,6 +1,7 @@
 """Chooses the command, and turns what goes wrong into one line and an exit status."""
 
 import argparse
+import atexit
 import contextlib
 import difflib
 import errno
@@ -65,6 +66,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(*COLLECTION_THRESHOLDS)
+    atexit.register(gc.freeze)  # looking for cycles on the way out would take a fifth of a short command's time
     bytes(_REUSED_BYTES)  # freed at once, and never touched
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

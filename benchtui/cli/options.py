@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _PROGRESS_AFTER_S = 0.5
 _MOST_NOTICES = 20
+_MODEST_NUMPY = {
+    "OPENBLAS_NUM_THREADS": "1",  # we use no linear algebra, which would start a thread on each core
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # to find huge pages, the kernel would move the job's memory about
+}
 
 
 def parse_duration(text: str) -> float:
@@ -55,7 +59,7 @@ def add_scope_arguments(parser: ArgumentParser) -> None:
 
 
 def load_config(args: Namespace) -> Config:
-    _import_numpy_without_threads()
+    _import_numpy_modestly()
     from benchtui import config
 
     loaded = config.load_config(args.config, getattr(args, "paths", ()))
@@ -64,14 +68,14 @@ def load_config(args: Namespace) -> Config:
     return loaded
 
 
-def _import_numpy_without_threads() -> None:
-    """Its linear algebra, which we never use, would start a thread on each core. Our children must not inherit this."""
-    name = "OPENBLAS_NUM_THREADS"
-    if name not in os.environ:
-        os.environ[name] = "1"
-        try:
-            import numpy  # noqa: F401
-        finally:
+def _import_numpy_modestly() -> None:
+    """The user's own settings stand, and our children must not inherit ours."""
+    ours = {name: value for name, value in _MODEST_NUMPY.items() if name not in os.environ}
+    os.environ.update(ours)
+    try:
+        import numpy  # noqa: F401
+    finally:
+        for name in ours:
             del os.environ[name]
 
 
