@@ -1,11 +1,11 @@
 """Typed access to TOML tables, with errors that name the file and the key."""
 
 import difflib
+import pkgutil
 import re
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any, TypeVar
 
 if sys.version_info >= (3, 11):
@@ -39,7 +39,7 @@ class Entry:
     @classmethod
     def built_in(cls, package: str, name: str) -> "Entry":
         """Read a data file that ships with benchtui."""
-        return cls.parse(resources.files(package).joinpath(name).read_text("utf-8"), name)
+        return cls.parse((pkgutil.get_data(package, name) or b"").decode(), name)
 
     def error(self, key: str, problem: str) -> EntryError:
         return EntryError(f"{self.file}: {self.path}{key}: {problem}")

@@ -6,6 +6,7 @@ import stat
 import time
 from collections import deque
 
+from benchtui.parsers.console.reader import BLOCK_BYTES
 from benchtui.parsers.facts import Facts
 from benchtui.parsers.formats import LogReader
 from benchtui.parsers.options import ReadOptions
@@ -20,7 +21,6 @@ SLICE_BYTES = 4 << 20
 """How much of one file is read before the others get their turn."""
 PREVIEWED_ABOVE = SLICE_BYTES
 _PREVIEW_BYTES = 1 << 20
-_PIECE = 1 << 20
 _MOST_BEATS = 200
 _MOST_REPLACED = 20
 _CHEAP_BELOW = 64 << 10
@@ -116,7 +116,7 @@ class Source:
         self._reader.expect(self._size)
         end = min(self._size, self._read.size + limit)
         while self._read.size < end and not self._fault:
-            data = os.pread(descriptor, min(_PIECE, end - self._read.size), self._read.size)
+            data = os.pread(descriptor, min(BLOCK_BYTES, end - self._read.size), self._read.size)
             if not data:  # it has shrunk, which the next look will see
                 self._size = self._read.size
                 break

@@ -1,6 +1,5 @@
 """Passes on change events, as hints to look sooner. Everything works without them, only later."""
 
-import logging
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -41,11 +40,13 @@ class Waker:
             self._thread.join(1)
 
     def _listen(self, folders: frozenset[str], stop: threading.Event) -> None:
-        logging.getLogger("watchfiles").setLevel(logging.CRITICAL)
         readable = [folder for folder in folders if folder.isprintable() and os.access(folder, os.R_OK | os.X_OK)]
         try:
+            import logging
+
             import watchfiles
 
+            logging.getLogger("watchfiles").setLevel(logging.CRITICAL)
             for changes in watchfiles.watch(
                 *readable,
                 watch_filter=None,
