@@ -37,6 +37,7 @@ class Config:
     exclude: tuple[str, ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)  # the labels named as loss and val_loss
     throughput: str | None = None
+    labels: Mapping[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)  # by key: the file, and its labels
     producers: tuple[Producer, ...] = ()
     rules: tuple[Rule, ...] = ()
     hooks: Mapping[str, str] = field(default_factory=dict)
@@ -98,12 +99,18 @@ def _merged(base: Config, entry: Entry, trusted: bool) -> Config:
     commands = {name: hooks.require(name, str) for name in hooks.values if trusted}
     folder = os.path.dirname(os.path.abspath(entry.file))
     aliases = {label: name for name in ("loss", "val_loss") for label in entry.texts(name)}
+    named = {
+        key: (entry.file, (*base.labels.get(key, ("", ()))[1], *entry.texts(key)))
+        for key in ("loss", "val_loss", "throughput")
+        if entry.texts(key)
+    }
     return Config(
         paths=tuple(os.path.join(folder, os.path.expanduser(path)) for path in entry.texts("paths")) or base.paths,
         include=base.include + entry.texts("include"),
         exclude=base.exclude + entry.texts("exclude"),
         aliases={**base.aliases, **aliases},
         throughput=entry.get("throughput", str) or base.throughput,
+        labels={**base.labels, **named},
         producers=(*map(parse_producer, entry.tables("producer")), *base.producers),
         rules=(*map(parse_rule, entry.tables("rule")), *base.rules),
         hooks={**base.hooks, **commands},

@@ -13,6 +13,7 @@ from benchtui.parsers.lines import Place, Value
 from benchtui.parsers.series import THROUGHPUT_NAMES, Series
 from benchtui.parsers.training.model import Training
 from benchtui.runs.attempts import history_of
+from benchtui.runs.misspellings import misspelt_labels
 from benchtui.runs.model import Run
 from benchtui.sources.view import View
 from benchtui.triage.diagnose import diagnose
@@ -81,6 +82,7 @@ def _filled(run: Run, attempts: Sequence[Sequence[View]], config: Config, verdic
         step=training.step,
         total_steps=training.total_steps,
         training=training,
+        notes=(*run.notes, *misspelt_labels(training, config)),
         throughput=_throughput(training, config),
         warnings=() if run.loading is not None else (*alerts(training), *history.alerts(run.failure)),
         attempts=history.attempts(run.failure),

@@ -1,6 +1,7 @@
 """Tables made of records that are already keys and values."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchtui.parsers.training.producers import Dialects
 from benchtui.parsers.training.tables import Tables
 
 _DEEPEST = 8
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I | re.ASCII)
 
 
 class Records:
@@ -75,7 +77,10 @@ def flattened(value: object, key: str = "", separator: str = ".", depth: int = 0
 
 
 def numbers_in(record: object) -> dict[str, float]:
-    leaves = flattened(record, separator="/")
+    """Some writers quote their numbers, and strict JSON has no other way to say NaN."""
     return {
-        key: float(value) for key, value in leaves if isinstance(value, int | float) and not isinstance(value, bool)
+        key: float(value)
+        for key, value in flattened(record, separator="/")
+        if (isinstance(value, int | float) and not isinstance(value, bool))
+        or (isinstance(value, str) and _NUMBER.fullmatch(value))
     }

@@ -1,6 +1,7 @@
 """The Hugging Face Trainer's trainer_state.json."""
 
 import json
+import re
 from dataclasses import replace
 
 from benchtui.parsers.facts import Facts
@@ -9,6 +10,7 @@ from benchtui.parsers.training.context import positive
 from benchtui.parsers.training.producers import Dialects
 
 _HISTORY = '"log_history"'
+_TOTAL = re.compile(r'"(max_steps)": *(\d{1,15})\s*[,}]')
 
 
 def read_trainer_state(data: bytes, file: str, dialects: Dialects) -> Facts | None:
@@ -22,7 +24,7 @@ def read_trainer_state(data: bytes, file: str, dialects: Dialects) -> Facts | No
     try:
         state = json.loads(text)
     except (ValueError, RecursionError):
-        state = {}
+        state = {key: int(count) for key, count in _TOTAL.findall(text)}
         notes = (f"cut short or damaged at line {text.count(chr(10), 0, end) + 1}; the records before it are kept",)
     if not isinstance(state, dict):
         return None

@@ -12,7 +12,7 @@ from benchtui.parsers.training.tokens import Token, tokenise
 
 _ENGLISH = "loss cost step iter epoch batch episode update it/s s/it %| reward accuracy acc: acc= acc@ ppl perplexity"
 KEYWORDS = (
-    *f"{_ENGLISH} bleu val test train lr: lr= entropy best final top".split(),
+    *f"{_ENGLISH} bleu val test train lr: lr= grad entropy best final top".split(),
     *names.FOREIGN_LOSSES,
     *names.FOREIGN_COUNTERS,
 )
@@ -36,6 +36,7 @@ _LINE_PHASE = re.compile(
     r"(?i)\b(?:mode|phase|split|stage|type|prefix)['\"]? ?[:=] ?['\"]?(?P<named>val|eval|test|dev)"
     r"|[(\[](?P<marked>val|valid|validation|eval|test)[)\]]\W*$|\b(?:is_)?train(?:ing)?['\"]? ?[:=] ?false\b"
 )
+_EVALUATING = re.compile(r"(?:(?:start|run)\w* )?(?:eval|valid|test)\w*(?: (?:the|net|model|at|on|for))*")
 _HEADING_WORDS = re.compile(r"start\w*|begin\w*|running|now|on|of|at|train|training|for|the|current|fold")
 
 
@@ -118,6 +119,8 @@ def _fields(line: str, masked: Masked, producer: Producer | None, dialects: Dial
     fields.prose += f" {rest}"
     if not fields.metrics:
         fields.lead += f" {rest}"
+        if fields.counter and _EVALUATING.fullmatch(" ".join(names.words(fields.prose))):
+            fields.phase, fields.prose = "val", ""
     return fields
 
 

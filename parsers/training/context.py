@@ -9,7 +9,7 @@ import numpy as np
 from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Floats, Ints
 from benchtui.parsers.training.families import Rows
-from benchtui.parsers.training.layout import COUNTERS, Role
+from benchtui.parsers.training.layout import COUNTERS, Counter, Role
 from benchtui.parsers.training.tables import Table
 
 _PLAN_KEYS = {
@@ -58,6 +58,15 @@ class Context:
         }
         chosen = next((counter for counter in COUNTERS if counts[counter] >= max(1, max(counts.values()) - 1)), None)
         return Rows(table for table in headings if table.layout.counter == chosen)
+
+    def evaluation_headings(self, counter: Counter) -> Rows:
+        """Lines such as "Evaluating at step 500". One with a total counts its own batches."""
+        return Rows(
+            table
+            for table in self._tables
+            if table.layout.validation and table.layout.counter == counter and Role.STEP in table
+            if not table.layout.metrics and Role.TOTAL not in table
+        )
 
     @cached_property
     def bars(self) -> Rows:

@@ -35,10 +35,12 @@ def derive(
     found = Training(settings=dict(settings), memory=memory, events=tuple(scanner.events), trials=scanner.trials)
     if not tables:
         return found
+    if dialects.aliases:
+        found = replace(found, labels={each.name: each.shared for table in tables for each in table.layout.metrics})
     context = Context(tables, settings)
     families = families_of(tables)
     main = main_family(families, tables)
-    placement = place_main(main, context) if main else _bare_progress(context)
+    placement = place_main(main, families, context) if main else _bare_progress(context)
     series, uses = _all_series(file, families, main, placement, context) if main and placement else ({}, [])
     found = replace(found, series=series, reasons=reasons_for(tables, families, uses, placement))
     if placement is None:

@@ -108,8 +108,8 @@ class Family(Rows):
             framed = self.has(Role.TOTAL) or (self.has(Role.STEP) and self.has(Role.EPOCH))
             terse = self.counter != "pair" and all(len(metric.name.split()) <= 2 for metric in self.metrics)
             known = any(metric.known for metric in self.metrics) or (framed and terse)
-            counts = self[Role.STEP if self.has(Role.STEP) else Role.EPOCH][:1000]
-            return known and len(set(counts.tolist())) >= (2 if sure else _CONFIRMING_PRINTS)
+            counters = (self[role][:1000].tolist() for role in (Role.STEP, Role.EPOCH) if self.has(role))
+            return known and max(len(set(counts)) for counts in counters) >= (2 if sure else _CONFIRMING_PRINTS)
         if loss is None:
             return False
         return len(set(self._values_of(loss)[:1000].tolist())) >= (2 if sure else _CONFIRMING_PRINTS)

@@ -65,6 +65,7 @@ def _pooled(parts: Sequence[Training], lead: Training, series: dict[str, Series]
         settings=settings,
         memory=tuple(sorted(memory.values())),
         events=tuple(event for part in parts for event in part.events),
+        labels={label: shared for part in parts for label, shared in part.labels.items()},
     )
 
 

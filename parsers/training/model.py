@@ -62,3 +62,5 @@ class Training:
     trials: int = 0
     """In a sweep's console, the trials announced. The series are then the latest trial's."""
     reasons: tuple[Reason, ...] = ()
+    labels: Mapping[str, str | None] = field(default_factory=dict)
+    """Where the config names labels: each one printed, and the shared name that it has a claim to."""

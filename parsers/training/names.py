@@ -165,7 +165,7 @@ _SPELLINGS = {
     ),
 }
 _LOSSES = (
-    r"(?:total|tot|overall|combined) ?loss|loss (?:total|tot|sum)",
+    r"(?:loss )?(?:total|tot|overall|combined) ?loss|loss (?:total|tot|sum)",
     r"loss|(?:train|training|tr|batch|avg|mean)loss|t loss|loss loss",
     r"(?:actor )?(?:abs )?(?:pg|policy|actor|policy gradient) loss|loss policy",
     r"(?:cross ?entropy|ce|xent|nll)(?: loss)?",

@@ -1,5 +1,6 @@
 """Gives each row its global step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,8 @@ _WITHIN_EPOCH: tuple[Counter, ...] = ("batch", "pair", "bar")
 START_UP_LINES = 3
 """A job that starts again prints more lines than this before its first step."""
 _MOST_LOCAL_RANKS = 8
+_RECORD_LINES = 12
+"""A record that spans lines ends this near to the line with its step."""
 _BURST_SHARE = 0.1
 """Records came in bursts if more than this share of them have no bar to themselves."""
 
@@ -37,7 +40,7 @@ class Placement:
         return column if self.keep is None else column[self.keep]
 
 
-def place_main(family: Family, context: Context) -> Placement:
+def place_main(family: Family, others: Sequence[Family], context: Context) -> Placement:
     loss = family.winners.get("loss")
     if family.counter:
         return place_counted(family, context, _rows_with_totals_of(family, loss))
@@ -47,16 +50,13 @@ def place_main(family: Family, context: Context) -> Placement:
     if leading is not None and len(leading) > 2 and (np.diff(leading) > 0).all() and leading[-1] >= _MOST_LOCAL_RANKS:
         return Placement(family, leading, epochs, source="the number that opens its line")
     headings = context.step_headings
-    if len(headings) and _one_each(np.searchsorted(headings.offsets, prints)):
-        guide = place_counted(headings, context)
-        if guide.steps is not None:
-            steps = last_before(headings.offsets, guide.steps, family.offsets)
-            return Placement(
-                family, steps, epochs, None, ~np.isnan(steps), guide.total, source="the heading above", guide=guide
-            )
+    headed = len(headings) and _one_each(np.searchsorted(headings.offsets, prints))
+    if headed and (under := _place_under(headings, family, epochs, context)):
+        return under
     bar = training_bar(context, prints)
     if bar is None or bar.steps is None:
-        return Placement(family, epochs=epochs)
+        opening = next((other for other in others if _opens_each(other, family, prints)), None)
+        return (opening and _place_under(opening, family, epochs, context)) or Placement(family, epochs=epochs)
     offsets, counts = bar.kept(bar.rows.offsets), bar.kept(bar.steps)
     after = np.searchsorted(offsets, family.offsets, side="right")
     of_prints = after if len(prints) == len(family) else np.searchsorted(offsets, prints, side="right")
@@ -69,6 +69,26 @@ def place_main(family: Family, context: Context) -> Placement:
     if len(steps) > 2 and steps.min() == steps.max():  # a bar that never moves counts something else
         return Placement(family, epochs=epochs)
     return Placement(family, steps, epochs, total=bar.total, source="the bar redrawn after it", guide=bar)
+
+
+def _place_under(headings: Rows, family: Family, epochs: Floats | None, context: Context) -> Placement | None:
+    guide = place_counted(headings, context)
+    if guide.steps is None:
+        return None
+    steps = last_before(headings.offsets, guide.steps, family.offsets)
+    return Placement(family, steps, epochs, None, ~np.isnan(steps), guide.total, source="the line above", guide=guide)
+
+
+def _opens_each(other: Family, family: Family, prints: Ints) -> bool:
+    """Say whether a line with a step and other figures, such as a timing, stands above every print and no more."""
+    if other.counter not in ("global", "step", "iter") or other.layout.validation or other.layout.doubtful:
+        return False
+    if not 0 <= len(other) - len(prints) <= 1 or len(prints) < 2:
+        return False
+    lines = family.lines[np.searchsorted(family.offsets, prints)]
+    below = lines - other.lines[: len(prints)]
+    in_turn = (lines[: len(other) - 1] < other.lines[1:]).all()
+    return bool(in_turn and ((below > 0) & (below <= _RECORD_LINES)).all())
 
 
 def _rows_with_totals_of(family: Family, loss: Metric | None) -> Mask | None:
@@ -94,7 +114,17 @@ def place_secondary(family: Family, main: Placement, main_counter: Counter, cont
     if main.steps is None:
         return Placement(family, epochs=epochs, keep=keep)
     steps = np.nan_to_num(_steps_before(main, family.offsets))
+    headings = context.evaluation_headings(main_counter)
+    if family.layout.validation and len(headings) and not main.per_epoch:
+        steps = _named_just_above(headings, family, steps)
     return Placement(family, steps, epochs, keep=keep, source="the last step before it")
+
+
+def _named_just_above(headings: Rows, family: Family, otherwise: Floats) -> Floats:
+    """An evaluation may be announced before its step's own line is printed."""
+    named = last_before(headings.offsets, headings[Role.STEP], family.offsets)
+    below = family.lines - last_before(headings.offsets, headings.lines.astype(float), family.offsets)
+    return np.where((below <= _RECORD_LINES) & (named > otherwise), named, otherwise)
 
 
 def _steps_before(main: Placement, offsets: Ints) -> Floats:

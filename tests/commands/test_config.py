@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from folder_of_logs import write
 
@@ -21,6 +23,28 @@ def test_the_loss_and_the_throughput_can_be_named(tmp_path):
     write(tmp_path, {"benchtui.toml": 'loss = "objective"\nthroughput = "frames"\n', "a.log": log})
     (run,) = benchtui.load(tmp_path)
     assert (run.series["loss"]["last"], run.throughput) == ([2, 2.5], {"name": "frames", "last": 42})
+
+
+@pytest.mark.parametrize(
+    ("config", "line", "note"),
+    [
+        ('loss = "objectve"', "objective {}", "loss: no line has the label 'objectve'; did you mean 'objective'?"),
+        ('loss = "objective"', "accuracy {}", "loss: no line has the label 'objective'"),
+        (
+            'throughput = "frame"',
+            "loss {} frames 9",
+            "throughput: no line has the label 'frame'; did you mean 'frames'?",
+        ),
+        ('loss = ["Objective", "objectve"]', "objective {}", None),
+        ('loss = "loss_g"', "loss {}", None),
+    ],
+)
+def test_a_label_that_is_never_printed_is_pointed_out(tmp_path, capsys, config, line, note):
+    log = "".join(f"step {step} {line.format(1 / step)}\n" for step in range(1, 5))
+    write(tmp_path, {"benchtui.toml": config, "a.log": log})
+    main(["summary", "--json", str(tmp_path)])
+    notes = json.loads(capsys.readouterr().out)["runs"][0]["notes"]
+    assert notes == ([f"{tmp_path}/benchtui.toml: {note}"] if note else [])
 
 
 def test_a_producer_is_one_entry(tmp_path):

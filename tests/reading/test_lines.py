@@ -38,6 +38,8 @@ BY_STEP = [
     "Шаг {s} | Потери: {l}",
     '{{"train": {{"loss": {l}}}, "val": {{"loss": 1.5}}, "step": {s}}}',
     "TRAIN step {s}\n  acc: 0.5\n  loss: {l}",
+    "Step {s} per-step time 0.5s\n{{'Loss/box_loss': 0.125,\n 'Loss/total_loss': {l},\n 'learning_rate': 0.03}}",
+    "step {s} | lr 0.001\nloss {l}",
     "| steps | {s} |\n| loss | {l} |",
     "Steps: 1%|▏ | {s}/1000 [00:10<10:00,  1.5it/s, step_loss={l}]",
     " 3: [default0]:[rank3]: 2026-01-02 03:04:05.678 | INFO | __main__:train:172 - step {s} loss {l}",

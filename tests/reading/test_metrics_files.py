@@ -89,6 +89,18 @@ def test_trainer_state_gives_its_history_without_the_closing_mean(indent):
     assert (training.total_steps, training.finished) == (20, True)
 
 
+def test_quoted_numbers_in_a_trainer_state_are_points():
+    history = [{"step": 10, "loss": "2.5", "note": "warm"}, {"step": 20, "loss": "NaN"}]
+    series = read_bytes(json.dumps({"log_history": history}).encode(), "trainer_state.json").training.series
+    assert {name: repr(points(each)) for name, each in series.items()} == {"loss": "[(10, 2.5), (20, nan)]"}
+
+
+def test_a_trainer_state_that_is_not_quite_json_keeps_its_total():
+    facts = read_bytes(json.dumps(STATE, indent=2).removesuffix("}").encode() + b",\n}", "trainer_state.json")
+    assert (facts.training.total_steps, len(facts.training.series["loss"])) == (20, 2)
+    assert "damaged" in facts.notes[0]
+
+
 def test_a_cut_trainer_state_keeps_its_whole_records_and_names_the_place():
     text = json.dumps(STATE, indent=2)
     facts = read_bytes(text[: text.index("1.5")].encode(), "trainer_state.json")

@@ -168,3 +168,19 @@ def test_the_pace_comes_from_the_logs_clock_even_over_midnight():
     times = ("23:59:20", "23:59:40", "00:00:00", "00:00:20")
     training = read(*(f"[{time}] step {10 * at} loss 1.5" for at, time in enumerate(times, 1)))
     assert (training.step_seconds, training.print_seconds, training.speed.last) == (2, 20, 0.5)
+
+
+def test_a_step_printed_below_each_loss_is_not_given_to_the_next():
+    assert read(*(f"loss 0.{9 - step}\nstep {step} | lr 0.001" for step in range(1, 6))).series["loss"].steps is None
+
+
+@pytest.mark.parametrize("heading", ["Iteration {}, Testing net (#0)", "Evaluating at iteration {}"])
+def test_an_evaluation_takes_the_step_that_announces_it(heading):
+    rounds = (f"{heading.format(at)}\nTest output: loss = 2.5\nIteration {at}, loss = 1.5" for at in (0, 50, 100))
+    series = read(*rounds).series
+    assert (set(series), series["val_loss"].steps.tolist()) == ({"loss", "val_loss"}, [0, 50, 100])
+
+
+def test_rival_losses_printed_at_the_same_batch_of_each_epoch_are_series():
+    training = read(*(f"[{epoch}/9][50/80] Loss_D: 0.{epoch} Loss_G: 3.5" for epoch in (1, 2, 3)))
+    assert training.series["Loss_D"].steps.tolist() == [50, 130, 210]
