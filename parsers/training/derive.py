@@ -9,6 +9,7 @@ from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Series
 from benchtui.parsers.training import progress
 from benchtui.parsers.training.context import Context, positive
+from benchtui.parsers.training.counters import place_counted
 from benchtui.parsers.training.ending import ending_of
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.explain import Use, reasons_for
@@ -17,9 +18,10 @@ from benchtui.parsers.training.headings import under_headings
 from benchtui.parsers.training.layout import Metric, Role
 from benchtui.parsers.training.model import Event, Memory, Training
 from benchtui.parsers.training.names import SHARED_NAMES, TEST_LOSS
+from benchtui.parsers.training.placement import Placement
 from benchtui.parsers.training.points import series_of
 from benchtui.parsers.training.producers import Dialects
-from benchtui.parsers.training.steps import Placement, place_counted, place_main, place_secondary, training_bar
+from benchtui.parsers.training.steps import place_main, place_secondary, training_bar
 from benchtui.parsers.training.tables import Table
 
 MOST_SERIES = 2000

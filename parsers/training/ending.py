@@ -7,8 +7,8 @@ import numpy as np
 from benchtui.parsers.series import Series
 from benchtui.parsers.training.context import Context
 from benchtui.parsers.training.model import Training
+from benchtui.parsers.training.placement import Placement
 from benchtui.parsers.training.progress import RECENT_PRINTS
-from benchtui.parsers.training.steps import Placement
 
 
 class Ending(NamedTuple):

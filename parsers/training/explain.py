@@ -5,7 +5,7 @@ from typing import NamedTuple
 from benchtui.parsers.training.families import Family, Rows
 from benchtui.parsers.training.layout import Role
 from benchtui.parsers.training.model import Reason
-from benchtui.parsers.training.steps import Placement
+from benchtui.parsers.training.placement import Placement
 from benchtui.parsers.training.tables import Table
 
 _MOST_REASONS = 60

@@ -9,7 +9,7 @@ from benchtui.parsers.series import Floats, Ints, Series
 from benchtui.parsers.training.families import Family, Rows
 from benchtui.parsers.training.layout import Metric, Role
 from benchtui.parsers.training.names import SHARED_NAMES, SOLE_LOSS
-from benchtui.parsers.training.steps import Placement
+from benchtui.parsers.training.placement import Placement
 from benchtui.parsers.training.tables import Table
 
 _DAY = 86400
