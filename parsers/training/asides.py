@@ -28,7 +28,11 @@ _PLAN = re.compile(
 )
 _LIST_HEADING = re.compile(r"(?i)\b(?:best|top|final)\b[^:]*:\W*$")
 _PHASE_HEADING = re.compile(
-    r"(?i)\W*(?:(?:run|start|begin)\w* )?(?:eval|val|test)\w*(?: (?:error|set|results?|phase|model|metrics))?\W*"
+    r"(?i)\W*(?:(?:run|start|begin|now)\w* )?(?:eval|val|test)\w*"
+    r"(?: (?:error|set|data|results?|phase|mode|model|metrics|in|on|the|(?:eval|val|test|dev)\w*))*\W*"
+)
+_PLAN_AFTER = re.compile(
+    r"(?i)(?:^|[.,;] )\W*(?P<count>\d+(?:,\d{3})*) (?:max|total) (?:steps|iterations|iters|(?P<epochs>epochs))\W*$"
 )
 _PLANNED = (Role.PLANNED_STEPS, Role.PLANNED_EPOCHS)
 
@@ -44,7 +48,7 @@ def read_heading(line: str) -> Reading | None:
 
 
 def read_plan(text: str) -> Reading | None:
-    plan = _PLAN.search(text)
+    plan = _PLAN.search(text) or _PLAN_AFTER.search(text)
     if plan is None:
         return None
     role = Role.PLANNED_EPOCHS if plan["epochs"] else Role.PLANNED_STEPS

@@ -86,7 +86,21 @@ class Family(Rows):
     @cached_property
     def winners(self) -> dict[str, Metric]:
         """For each shared name, the metric with the best claim to it."""
-        return winners_of(self.metrics, self._values_of, self.has(Role.STEP) or self.has(Role.EPOCH))
+        current = {metric: count for metric, count in self.metrics.items() if not self._is_superseded(metric)}
+        return winners_of(current, self._values_of, self.has(Role.STEP) or self.has(Role.EPOCH))
+
+    def _is_superseded(self, metric: Metric) -> bool:
+        """A loss such as mse_loss is no rival to one that a later attempt prints in its place."""
+        if metric.claim != names.SOLE_LOSS or len(self.tables) == 1:
+            return False
+        end = max(table.offsets[-1] for table in self.tables if metric in table)
+        return any(
+            other.shared == metric.shared
+            and other.claim == metric.claim
+            and min(count, self.metrics[metric]) >= _CONFIRMING_PRINTS
+            and all(table.offsets[0] > end for table in self.tables if other in table)
+            for other, count in self.metrics.items()
+        )
 
     def _values_of(self, metric: Metric) -> Floats:
         return Rows(table for table in self.tables if metric in table)[metric]

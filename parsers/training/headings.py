@@ -67,16 +67,27 @@ def _sorted_out(table: Table, headings: dict[str, Ints]) -> Iterator[Table]:
     taken = _listed(table.lines, headings["list"])
     if taken.any():
         yield table.part(taken, replace(layout, kind="aside", tag="a list of best or final figures", columns=()))
-    unclaimed = (
-        not layout.counter and Role.EPOCH not in table and not any(names.phase_of(each.name) for each in layout.metrics)
-    )
+    unclaimed = not any(names.phase_of(each.name) for each in layout.metrics)
     for phase in ("val", "test") if unclaimed else ():
-        below = (_lines_below(table.lines, headings[phase]) <= _REACH) & ~taken
+        below = _headed(table, headings[phase]) & ~taken
         if below.any():
             columns = {in_phase(column, phase): column for column in layout.columns}
             yield table.part(below, replace(layout, columns=tuple(columns), validation=True), columns)
             taken |= below
     yield table.part(~taken) if taken.any() else table
+
+
+def _headed(table: Table, headings: Ints) -> Mask:
+    """A line with a counter may report on training after an evaluation, unless that count has a line of its own."""
+    distances = _lines_below(table.lines, headings)
+    counters = [table[role] for role in (Role.EPOCH, Role.STEP) if role in table]
+    if not counters:
+        return distances <= _REACH
+    below: Mask = distances == 1
+    repeats = np.logical_and.reduce([counter[1:] == counter[:-1] for counter in counters]) & ~below[:-1]
+    # Ranks repeat a count too, but with or without a heading.
+    explained = int((repeats & below[1:]).sum())
+    return below & bool(2 * explained > max(below.sum(), repeats.sum()))
 
 
 def _lines_below(lines: Ints, headings: Ints) -> Ints:

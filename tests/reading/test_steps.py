@@ -184,3 +184,32 @@ def test_an_evaluation_takes_the_step_that_announces_it(heading):
 def test_rival_losses_printed_at_the_same_batch_of_each_epoch_are_series():
     training = read(*(f"[{epoch}/9][50/80] Loss_D: 0.{epoch} Loss_G: 3.5" for epoch in (1, 2, 3)))
     assert training.series["Loss_D"].steps.tolist() == [50, 130, 210]
+
+
+def test_a_line_of_the_training_shape_under_an_evaluation_heading_is_validation():
+    rounds = (f"epoch {at} loss 0.{at}\nNow testing on the val set...\nepoch {at} loss 2.{at}" for at in (1, 2, 3))
+    series = read(*rounds).series
+    assert (series["loss"].values.tolist(), series["val_loss"].values.tolist()) == ([0.1, 0.2, 0.3], [2.1, 2.2, 2.3])
+
+
+@pytest.mark.parametrize("every", [1, 2])
+def test_an_epochs_only_line_is_training_even_after_an_evaluation(every):
+    series = read(*("Evaluating...\n" * (at % every == 0) + f"epoch {at} loss 0.{at}" for at in range(1, 7))).series
+    assert (set(series), len(series["loss"])) == ({"loss"}, 6)
+
+
+def test_a_heading_between_two_ranks_lines_makes_no_validation():
+    rounds = (
+        f"step {at} loss 0.5\n" + "Evaluating...\n" * (at % 3 == 0) + f"step {at} loss 0.5" for at in range(1, 10)
+    )
+    assert set(read(*rounds).series) == {"loss"}
+
+
+def test_a_loss_that_takes_anothers_place_is_the_loss():
+    lines = [f"Epoch {at}: {name} Loss: {value}" for name, value in (("Dice", 2.5), ("Focal", 0.5)) for at in (1, 2, 3)]
+    assert read(*lines).series["loss"].values.tolist() == [0.5] * 3
+    assert "loss" not in read(*sorted(lines)).series
+
+
+def test_a_total_may_be_announced_before_its_words():
+    assert read("40 steps per epoch. 800 max steps", "step 10 loss 2.5").total_steps == 800
