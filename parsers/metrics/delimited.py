@@ -55,10 +55,10 @@ class Header:
         ]
         if self._counter or Role.EPOCH in self._roles.values():
             return any(metric.known for metric in metrics) or "value" in map(str.lower, self._labels)
-        return {"loss", "val_loss"} <= {metric.shared for metric in metrics} or [each.shared for each in metrics] == [
-            "loss",
-            "lr",
-        ]
+        shared = [metric.shared for metric in metrics]
+        return (
+            {"loss", "val_loss"} <= set(shared) or shared == ["loss", "lr"] or names.all_measure_training(self._labels)
+        )
 
     def analyse(self, line: str) -> list[Reading]:
         cells = list(self._cell.finditer(line))

@@ -26,6 +26,7 @@ _SURE_WORDS = ("loss", "cost", "%|", *names.FOREIGN_LOSSES)
 _NUMBER = re.compile(r"\d[\d.]*")
 
 _TAB = re.compile(r"\t(?=([ \t]*[-+]?\d))|\t")  # it parts two fields, unless a value follows
+_GLUED_WARNING = re.compile(r"(?:(?<=[\s|\]])[a-zA-Z_./<]|(?<=\d)/(?=[a-z]))[\w./<>\\-]{1,300}:\d+: \w*Warning: ")
 _SUMMARY = re.compile(r"\b(?:averaged?|summary|stats|results?|finished|done|completed?|ended|end)\b|结束|完成", re.I)
 _CONFIGURATION = re.compile(
     r"Namespace\(|(?:Config|Arguments|Args)\(|^[\x01 ]*# "
@@ -44,6 +45,8 @@ def analyse(line: str, dialects: Dialects) -> list[Reading]:
     """Return a clean line's records: most often one or none, and two where one is glued to a bar."""
     if len(line) < _LONGEST_HEADING and (heading := asides.read_heading(mask(line).text)):
         return [heading]
+    if "Warning: " in line and (warning := _GLUED_WARNING.search(line, 1, LONGEST_RECORD)):
+        line = line[: warning.start()]
     if _is_prose(line, dialects):
         return []
     line = _TAB.sub(lambda tab: " " if tab[1] is not None else BLANK, line[:LONGEST_RECORD])

@@ -16,7 +16,7 @@ _NOT_OUTPUT = re.compile(
     r"|(?P<a_closing_summary>^[\x01 ]*wandb: |^[\x01 ]*(?:train|eval)_\w+ {2,}= )"
 )
 _MESSAGE = re.compile(
-    r"(?P<a_checkpoint_message>checkpoint|ckpt|\bsav(?:e|ed|ing)\b|improve|\bresum|\brestor|\bload(?:ed|ing)\b|保存|加载)"
+    r"(?P<a_checkpoint_message>checkpoint|ckpt|\bsav(?:e|ed|ing)\b|improve|(?:de|in)creased|\bresum|\brestor|\bload(?:ed|ing)\b|保存|加载)"
     r"|(?P<a_best_or_final_figure>(?<![a-z])(?:best|better|final|lowest|minimum)(?![a-z])|early.?stop|最佳|最优|最终)"
     r"|(?P<a_scaler_message>overflow|skipping|reducing)"
     r"|(?P<a_trial_before_training>warm.?up.?(?:step|iter)|lr.?(?:find|range)|sanity)",

@@ -19,12 +19,15 @@ def winners_of(counts: Mapping[Metric, int], values_of: Callable[[Metric], Float
     losses = [
         metric for metric in counts if "loss" in metric.name.lower() and not _NO_PART_OF_THE_LOSS.search(metric.name)
     ]
+    guessed = {metric.shared: metric for metric in counts if metric.claim == names.GUESSED_LOSS}
     won: dict[str, Metric] = {}
     for metric in sorted(counts, key=lambda metric: (metric.claim, -counts[metric], metric.name != metric.shared)):
         if metric.shared is None or metric.shared in won:
             continue
         rivals = [other for other in losses if other.name != metric.name and _same_phase(metric, other)]
-        if metric.claim == names.ALIASED or _stands(metric, rivals, values_of, counted):
+        # Beside a figure labelled only "train", one labelled "val" is the same measure, whichever way it moves.
+        judged = guessed.get("loss", metric) if metric.claim == names.GUESSED_LOSS else metric
+        if metric.claim == names.ALIASED or _stands(judged, rivals, values_of, counted):
             won[metric.shared] = metric
     val_loss = won.get("val_loss")
     if val_loss and val_loss.claim >= names.SOLE_LOSS and "loss" not in won and len(losses) > 1:

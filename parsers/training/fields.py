@@ -74,16 +74,16 @@ class Fields:
         if not self.columns and not (self.lead.strip(" []\x01") or label or token.unit) and token.text.isdigit():
             self.columns[Role.RANK] = token.number  # or the step, if it turns out to rise
             return
-        if not label and token.assigned and after_counter:
+        if after_counter and (label in ("is", "was") or (token.assigned and not label)):
             label = self._subject
         elif label and _only_a_phase(label) and not self._is_aliased(label):
             label = f"{label} {self._subject}".strip()
-        if token.total and (both := _BOTH_PHASES.search(label)):
-            self._take_metric(label.replace(both[0], "train"), token, token.number)
-            self._take_metric(label.replace(both[0], both[1]), token, token.total)
+        if token.total and (both := _train_and_validation(label)):
+            self._take_metric(both[0], token, token.number)
+            self._take_metric(both[1], token, token.total)
         elif token.bracketed and following and following.heading.strip() == "," and "loss" in label.lower():
             self._hear(label)  # a list of losses, of which none is the loss
-        elif label or not token.bracketed:
+        elif label or not token.bracketed or re.match(r"\w{2,}/s", token.unit):
             self._take_metric(label, token, token.number)
 
     def settle(self) -> None:
@@ -211,6 +211,14 @@ class Fields:
         phase = self._label_phase if self._label_phase and follows else self.phase
         phased = in_phase(metric, phase) if phase in ("val", "test") else metric
         return phased if isinstance(phased, Metric) else None
+
+
+def _train_and_validation(label: str) -> tuple[str, str] | None:
+    """Split the label of two values: "train/val loss" or "train_loss/val_loss"."""
+    if both := _BOTH_PHASES.search(label):
+        return label.replace(both[0], "train"), label.replace(both[0], both[1])
+    first, _, second = map(str.strip, label.partition("/"))
+    return (first, second) if names.phase_of(first) == "train" and names.phase_of(second) in ("val", "test") else None
 
 
 def _only_a_phase(label: str) -> bool:

@@ -54,9 +54,11 @@ def _named(table: Table, header: Table, dialects: Dialects) -> Table | None:
         if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
             columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
     counted = not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns
+    if not counted and not names.all_measure_training(header.layout.labels):
+        return None
     name = producer.name if producer else None
-    layout = Layout("record", tuple(columns), counter, "table", structured=True, producer=name)
-    return table.part(table.offsets > header.offsets[0], layout, columns) if counted else None
+    layout = Layout("record", tuple(columns), counter, "table", structured=counted, producer=name)
+    return table.part(table.offsets > header.offsets[0], layout, columns)
 
 
 def _sorted_out(table: Table, headings: dict[str, Ints]) -> Iterator[Table]:

@@ -41,6 +41,8 @@ _NOISE = re.compile(
 _GLUED_TO_A_DATE = re.compile(r"(?<![\d.])[\d.]+20\d\d-\d\d-\d\d")
 _QUOTED_PROSE = re.compile(r'((?<!"log)(?<!"msg)(?<!"message)": ?")([a-zA-Z][^"]* [^"]*)(?=")')
 _WRAPPER = re.compile(r"\b(?:(?:tf\.)?[tT]ensor|np\.\w+|(?:Device)?[aA]rray)\(\[*")
+# Python 2 prints a label and its value as a tuple, and some scripts join them with commas.
+_COMMA_AFTER_LABEL = re.compile(r"(?i)(?:(?<=[\w:= ]')|(?<=loss|step|iter)(?=,\S)|(?<=epoch)(?=,\S)),(?= ?'?-?\d)")
 _LEADER = re.compile(r"\.{2,}(?P<value> *[-+]?\d)?")
 _TWO_CELLS = re.compile(r"[\x01 ]*[|│][^|│]+([|│]) *[-+\w.]+ *[|│] *")
 
@@ -60,6 +62,7 @@ def mask(line: str) -> Masked:
     if level := _LEVEL.search(text, 0, body + 140):
         start = level.start() if _NAMES_A_FIGURE.search(text, 0, level.start()) else 0
         text = text[:start] + BLANK * (level.end() - start) + text[level.end() :]
+    text = _COMMA_AFTER_LABEL.sub(":", text)
     text = _WRAPPER.sub(lambda found: " " * len(found[0]), text)
     text = _LEADER.sub(_leader, _NOISE.sub(_blank, text))
     if cells := _TWO_CELLS.fullmatch(text):

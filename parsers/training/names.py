@@ -1,6 +1,7 @@
 """What a label means: a counter, a metric with a shared name, or nothing."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ VALIDATION_WORDS = frozenset(
         "evaluating",
         "dev",
         "vali",
+        "va",
         "vld",
         "holdout",
         "heldout",
@@ -209,7 +211,8 @@ def _role_of_words(name: str, before: tuple[str, ...]) -> Meaning | None:
     for role, pattern in _PLANNED.items():
         if re.fullmatch(pattern, name):
             return Meaning(role)
-    if before and before[-1] in _NOT_A_COUNT and before[-2:] not in (("end", "of"), ("loss", "of"), ("step", "of")):
+    announces = before[-2:] in (("end", "of"), ("loss", "of"), ("step", "of")) or (*before, name) == ("start", "epoch")
+    if before and before[-1] in _NOT_A_COUNT and not announces:
         return None
     name = re.sub(r"^(?:train|training|trainer|current|cur) (?!steps)", "", name)
     if re.fullmatch(_EPOCH, name):
@@ -250,6 +253,13 @@ def metric_for(label: str, unit: str = "") -> Metric | None:
     return (shared or Metric(name, known=known))._replace(scale=suffix)
 
 
+def all_measure_training(labels: Sequence[str]) -> bool:
+    """Tell a table of training that has no counter from one of data or of results, which has other columns too."""
+    metrics = [metric_for(label) for label in labels]
+    first = metrics[0] if len(metrics) > 1 else None
+    return first is not None and first.shared == "loss" and all(metric and metric.known for metric in metrics)
+
+
 def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:
     phase = phase_of(name)
     phases = VALIDATION_WORDS | TEST_WORDS
@@ -265,7 +275,7 @@ def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:
     claim = next((2 * place for place, pattern in enumerate(_LOSSES) if re.fullmatch(pattern, text)), None)
     if claim is not None:
         claim += any(re.fullmatch(_MEANS, word) for word in parts)
-    elif text == "mse":
+    elif text in ("mse", "bce"):
         claim = GUESSED_LOSS
     elif "loss" in text and len(core) <= 4 and not _NOT_THE_LOSS.search(text):
         claim = SOLE_LOSS

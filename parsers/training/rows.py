@@ -18,7 +18,7 @@ _FLAG_COLUMN = "cp"  # skorch marks checkpoints with a plus, and leaves it empty
 
 
 def read_header(text: str) -> Reading | None:
-    """Take a line of labels alone, of which one is a counter and one a loss."""
+    """Take a line of labels alone, with a loss and either a counter or nothing but metrics."""
     body = text.strip(f" {_RULES}")
     if re.search(r"[:=,]|(?<![\w@(.-])\d", body):
         return None
@@ -26,7 +26,9 @@ def read_header(text: str) -> Reading | None:
         labels = tuple(label for label in re.split(separator, body) if label != _FLAG_COLUMN)
         counters = [names.role_of(label) for label in labels]
         losses = [label for label in labels if "loss" in label.lower() or label.lower() in ("box", "obj")]
-        if losses and len(labels) <= _MOST_CELLS and any(counter and not counter.before for counter in counters[:2]):
+        first = names.metric_for(labels[0])  # in "lr  batch  loss", the batch is a size
+        counted = any(counter and not counter.before for counter in counters[: 1 if first and first.shared else 2])
+        if losses and len(labels) <= _MOST_CELLS and (counted or names.all_measure_training(labels)):
             return Reading(Layout("header", labels=labels))
     return None
 

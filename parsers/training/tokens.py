@@ -15,7 +15,9 @@ _PERIOD = r"(?:(?:ms|us|s|secs?)/(?:it|iter|step|batch|epoch|sample))"
 _PLAIN_UNIT = r"(?:ms|us|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|[KMG]i?[Bb]|[kKMGB])"
 _VALUE = re.compile(
     # Digits that touch a word belong to it (top5, bf16), unless the word is a counter or the number a fraction.
-    r"(?:(?<![\w.@])|(?<=(?i:epoch|batch))|(?<=(?i:step|iter))|(?<=(?i:loss))(?=\d+\.\d)|(?<=(?i:lr))(?=\d+[.e]))"
+    r"(?:(?<![\w.@])|(?<=(?i:epoch|batch))|(?<=(?i:step|iter))|(?<=(?<![\w/.])(?i:ep|it))"
+    r"|(?:(?<=(?<![\w/.])(?i:epoch_))|(?<=(?<![\w/.])(?i:step_|iter_)))(?=\d+[ :,](?! *-?\d))"
+    r"|(?<=(?i:loss))(?=\d+\.\d)|(?<=(?i:lr))(?=\d+[.e]))"
     rf"(?P<number>(?=(?P<digits>(?P<comma>{_DECIMAL_COMMA})|{NUMBER}))(?P=digits)|(?<![a-zA-Z]){NON_FINITE})"
     rf"(?:(?: */ *| of | out of )(?P<total>{NUMBER}))?"
     rf"(?: ?(?P<percent>%)|(?P<unit>(?i:{_RATE}|{_PERIOD})|{_PLAIN_UNIT})(?![\w/])"
@@ -26,7 +28,7 @@ _VALUE = re.compile(
 _INSIDE_LABEL = re.compile(r"(?:[a-z]/|\btop |(?<!epoch)(?<!step)(?<!iter)(?<=[a-z])-|[a-z]\d\d-)$", re.I)
 _PROSE_NAN = re.compile(r"(?i)\b(?:of|the|a|no|or|and|on|for|found|contains|skip|check|num) $")
 _SCALE_IN_LABEL = re.compile(r"(?<=[a-zA-Z]\()\d+e[-+]?\d+\)['\"]? ?[:=]")
-_SEPARATORS = " \"'[(#:=：~+->→"
+_SEPARATORS = "_ \"'[(#:=：~+->→"
 _LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|(?<=\w)'(?=s )|\([^()]{0,30}\)|\[[a-zA-Z/%]{1,10}\]| (?![ -]))+$")
 _LABEL_START = re.compile(r"[^\W\d]|[(\[]|\d[a-zA-Z]")
 _WORD_VALUE = re.compile(r"(?:(?<==)\S+|(?:n/a|none|null|true|false)\b) +(?=\S)", re.I)

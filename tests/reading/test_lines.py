@@ -40,6 +40,13 @@ BY_STEP = [
     "TRAIN step {s}\n  acc: 0.5\n  loss: {l}",
     "Step {s} per-step time 0.5s\n{{'Loss/box_loss': 0.125,\n 'Loss/total_loss': {l},\n 'learning_rate': 0.03}}",
     "step {s} | lr 0.001\nloss {l}",
+    "iter {s} || Loss: {l} || /src/aug.py:23: UserWarning: 2 of 8 workers are idle",
+    "iter {s} loss {l}/src/aug.py:23: FutureWarning: use lr=0.5",
+    "Step_{s} loss: {l}",
+    "Ep1 it{s} loss {l}",
+    "('step', {s}, 'loss=', '{l}')",
+    "step,{s},loss,{l}",
+    "Training loss after step {s} is {l}",
     "| steps | {s} |\n| loss | {l} |",
     "Steps: 1%|▏ | {s}/1000 [00:10<10:00,  1.5it/s, step_loss={l}]",
     " 3: [default0]:[rank3]: 2026-01-02 03:04:05.678 | INFO | __main__:train:172 - step {s} loss {l}",
@@ -54,6 +61,10 @@ BY_EPOCH = [
     "Epoch {e}/24\n----------\ntrain Loss: {l} Acc: 0.7\nval Loss: 1.5 Acc: 0.8",
     "Epoch: 0{e} | Epoch Time: 0m 32s\n\tTrain Loss: {l}\n\t Val. Loss: 1.5",
     "Epoch #{e} | Train: loss={l} acc=0.5 | Val: loss=1.5 acc=0.4",
+    "Start epoch {e}\ntr_loss {l} va_loss 1.5",
+    "epoch {e}  train {l}  val 1.5",
+    "epoch_{e} BCE: {l}",
+    "Epoch {e}: train_loss/val_loss = {l}/1.5",
     "Epoch {e} - train/val loss: {l}/1.5",
     "第{e}轮，训练损失：{l}，验证损失：1.5",
     "Época {e}/10, Pérdida: {l}",
@@ -96,6 +107,10 @@ def test_an_epoch_alone_is_no_step(form):
         "wandb: train/loss 0.31\nwandb: train/step 70",
         "Speed: 0.1ms preprocess, 0.0ms loss, 2.5ms postprocess per image",
         "5 packets transmitted, 5 received, 0% packet loss\n5 packets transmitted, 4 received, 20% packet loss",
+        "lr  batch  loss\n0.1  32  0.75\n0.01  64  0.5\n0.001  64  0.25",
+        "loss  accuracy\n0.25  0.875",
+        "[rank0]: /src/a.py:3: UserWarning: step 1 loss 2.5\n[rank0]: /src/a.py:3: UserWarning: step 2 loss 1.5",
+        "Validation loss decreased (0.9 --> 0.8)\nValidation loss decreased (0.8 --> 0.7)",
         "Step 1: multiply 3 by 4 to get 12.0\nStep 2: subtract 2.5 from it",
         "Loading checkpoint shards: 50%|█| 1/2 [00:01<00:01, 1.30it/s]",
     ],
@@ -121,6 +136,8 @@ def test_rival_losses_keep_their_names_and_none_is_the_loss():
         ("tok/s: 11,020", "tokens_per_s", 11020),
         ("12.5k tokens/s", "tokens_per_s", 12500),
         ("speed: 300.5 img/s", "samples_per_s", 300.5),
+        ("(300.5 examples/sec; 0.4 sec/batch)", "samples_per_s", 300.5),
+        ("step_1: 0.5", "step_1", 0.5),
         ("iter time: 250 ms", "step_time_s", 0.25),
         ("Peak GPU Memory (MB)=46,080", "memory_gib", 45),
         ("mem: 52.5GiB(65%)", "memory_gib", 52.5),
@@ -186,6 +203,13 @@ def test_a_table_is_read_by_its_header_whatever_its_marks():
     rows = "".join(f"  {at}   {loss}   1.5  {'+' * (at % 2)}  2.5\n" for at, loss in enumerate(LOSSES, 1))
     series = read(f"epoch  train_loss  valid_loss  cp  dur\n{rows}").series
     assert [series[name].values.tolist() for name in ("loss", "val_loss", "dur")] == [LOSSES, [1.5] * 3, [2.5] * 3]
+
+
+@pytest.mark.parametrize("gap", ["\t", "   ", ","])
+def test_a_table_of_nothing_but_metrics_needs_no_counter(gap):
+    rows = "".join(f"{loss}{gap}0.125{gap}0.5\n" for loss in LOSSES)
+    loss = read(f"total loss{gap}box loss{gap}accuracy\n{rows}").series["loss"]
+    assert (loss.steps, loss.values.tolist()) == (None, LOSSES)
 
 
 def test_a_tables_last_column_may_be_a_clock():
