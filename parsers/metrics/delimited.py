@@ -9,7 +9,9 @@ from benchtui.parsers.training.fields import column_for, in_phase
 from benchtui.parsers.training.layout import COUNTERS, Column, Counter, Layout, Metric, Number, Reading, Role
 from benchtui.parsers.training.tokens import NON_FINITE, NUMBER
 
-TORN_ROW = "a row with more or fewer cells than its header"
+_TORN_ROW = "a row with more or fewer cells than its header"
+_ODD_CELL = "a row with a cell that is not a plain number"
+FAULTS = {_TORN_ROW: "such rows are skipped", _ODD_CELL: "such cells are skipped"}
 POSSIBLE_HEADER = re.compile(rb"(?im)^(?=[^\n]*(?:loss|acc))[a-z_\"#][^\n]*[,;\t|] *\"?[a-z_][^,;\t|\n]*\n")
 
 _PHASE_LABELS = ("phase", "split", "mode", "stage", "set", "subset")
@@ -64,7 +66,7 @@ class Header:
         cells = list(self._cell.finditer(line))
         if len(cells) != len(self._labels) and line.count('"') % 2 == 0:
             torn = len(cells) > 1 and _NUMBER_CELL.fullmatch(line, *cells[0].span())
-            return [Reading(Layout("aside", tag=TORN_ROW))] if torn else []
+            return [Reading(Layout("aside", tag=_TORN_ROW))] if torn else []
         numbers = {
             place: _NUMBER_CELL.fullmatch(line, *cell.span()) for place, cell in enumerate(cells[: len(self._labels)])
         }
@@ -100,7 +102,15 @@ class Header:
             if words.get(self._labels[place].lower()) and self._labels[place].lower() in _TELLING_LABELS
         )
         whole = layout.metrics and (not self._counter or Role.STEP in found)
-        return [Reading(layout, tuple(found.values()), labels=spans)] if whole else []
+        readings = [Reading(layout, tuple(found.values()), labels=spans)] if whole else []
+        odd = (place for place, number in numbers.items() if not number and re.search(r"\d", cells[place][0]))
+        if found and any(self._is_needed(place) for place in odd):
+            readings.append(Reading(Layout("aside", tag=_ODD_CELL)))
+        return readings
+
+    def _is_needed(self, place: int) -> bool:
+        column = self._column(place, {})
+        return column is Role.STEP or (isinstance(column, Metric) and column.shared in ("loss", "val_loss"))
 
     def _column(self, place: int, words: Mapping[str, str]) -> Column | None:
         """`words` are the row's cells of text, which may name its phase or its metric."""

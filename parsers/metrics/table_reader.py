@@ -7,7 +7,7 @@ from benchtui.parsers.console.reader import ConsoleReader
 from benchtui.parsers.console.shapes import Lexicon
 from benchtui.parsers.facts import Facts
 from benchtui.parsers.failures.scanner import ErrorScanner
-from benchtui.parsers.metrics.delimited import POSSIBLE_HEADER, TORN_ROW, Header, find_header
+from benchtui.parsers.metrics.delimited import FAULTS, POSSIBLE_HEADER, Header, find_header
 from benchtui.parsers.options import ReadOptions
 from benchtui.parsers.training.derive import derive
 from benchtui.parsers.training.events import EventScanner
@@ -42,7 +42,9 @@ class TableReader:
         tables, errors = console.recorder.tables, console.seats[0].listener
         assert isinstance(errors, ErrorScanner)
         training = derive(self._file, tables, {}, EventScanner(self._file, self._dialects), self._dialects)
-        torn = (table.lines[0] for table in self._console.recorder.tables if table.layout.tag == TORN_ROW)
+        faults = {
+            table.layout.tag: table.lines[0] for table in self._console.recorder.tables if table.layout.tag in FAULTS
+        }
         return Facts(
             self._file,
             "csv",
@@ -50,5 +52,5 @@ class TableReader:
             console.line - 1,
             replace(training, producer="csv"),
             errors=errors.facts(),
-            notes=tuple(f"line {line:,} is {TORN_ROW}; such rows are skipped" for line in torn),
+            notes=tuple(f"line {line:,} is {fault}; {FAULTS[fault]}" for fault, line in faults.items()),
         )

@@ -38,6 +38,14 @@ class Context:
         )
 
     @cached_property
+    def _own_epoch_mentions(self) -> Rows:
+        """Beside headings such as "Epoch 3/10", a callback's messages may count from 0."""
+        tables = self.epoch_mentions.tables
+        own = [table for table in tables if table.layout.kind != "aside"]
+        headed = len(own) < len(tables) and any(Role.EPOCHS in table and not table.layout.metrics for table in own)
+        return Rows(own) if headed else self.epoch_mentions
+
+    @cached_property
     def has_epoch_headings(self) -> bool:
         return any(
             Role.STEP not in table and not any(metric.shared in ("loss", "val_loss") for metric in table.layout.metrics)
@@ -73,11 +81,13 @@ class Context:
         return Rows(table for table in self._tables if table.layout.kind == "bar" and Role.STEP in table)
 
     def epochs_at(self, offsets: Ints) -> Floats:
-        return last_before(self.epoch_mentions.offsets, self.epoch_mentions[Role.EPOCH], offsets)
+        every, own = self.epoch_mentions, self._own_epoch_mentions
+        named = last_before(every.offsets, every[Role.EPOCH], offsets)
+        return named if own is every else np.fmax(named, last_before(own.offsets, own[Role.EPOCH], offsets))
 
     @cached_property
     def first_epoch(self) -> int:
-        training = (table for table in self.epoch_mentions.tables if not table.layout.validation)
+        training = (table for table in self._own_epoch_mentions.tables if not table.layout.validation)
         return 0 if any((table[Role.EPOCH] == 0).any() for table in training) else 1
 
     @cached_property

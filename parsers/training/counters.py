@@ -13,6 +13,7 @@ from benchtui.parsers.training.placement import Placement
 WITHIN_EPOCH: tuple[Counter, ...] = ("batch", "pair", "bar")
 START_UP_LINES = 3
 """A job that starts again prints more lines than this before its first step."""
+_FEWEST_PRINTS_AN_EPOCH = 4
 _UNLABELLED: tuple[Counter, ...] = ("pair", "bar")
 
 
@@ -115,18 +116,20 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
 def _wraps(shown: Placement, totals: Floats | None, counter: Counter) -> Floats | None:
     """Count the times that a counter came near its end and began again, where no epoch is named above it."""
     assert shown.steps is not None
-    if totals is None:
+    if totals is None and counter != "batch":
         return None
-    counts, ends = shown.kept(shown.steps), shown.kept(totals)
+    counts = shown.kept(shown.steps)
     stride = 1 if counter == "bar" else max(1, np.median(np.diff(counts[:50])) if len(counts) > 1 else 1)
+    # With no total, only ranks that print a little out of turn are told from a new epoch.
+    ends = np.full(len(counts), _FEWEST_PRINTS_AN_EPOCH * stride) if totals is None else shown.kept(totals)
     wrapped = (counts[1:] < counts[:-1]) & (counts[:-1] >= np.minimum(0.9 * ends[:-1], ends[:-1] - stride))
     wrapped &= counts[1:] <= stride
     if counter == "bar" and (counts == ends).all():  # only the last frame of each bar was kept
         wrapped = np.diff(shown.kept(shown.rows.lines)) > 0
     if not wrapped.any():
         return None
-    marks = np.zeros(len(totals))
-    marks[shown.kept(np.arange(len(totals)))[1:][wrapped]] = 1
+    marks = np.zeros(len(shown.steps))
+    marks[shown.kept(np.arange(len(marks)))[1:][wrapped]] = 1
     return marks.cumsum()
 
 

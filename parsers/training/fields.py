@@ -72,7 +72,10 @@ class Fields:
         self._after_counter = False
         label = token.label
         if not self.columns and not (self.lead.strip(" []\x01") or label or token.unit) and token.text.isdigit():
-            self.columns[Role.RANK] = token.number  # or the step, if it turns out to rise
+            if following and following.label and _only_a_phase(following.label) and not following.heading.strip():
+                self.offer_step("step", token.number, None)  # as in "250 val 3.9"
+            else:
+                self.columns[Role.RANK] = token.number  # or the step, if it turns out to rise
             return
         if after_counter and (label in ("is", "was") or (token.assigned and not label)):
             label = self._subject

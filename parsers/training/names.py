@@ -197,7 +197,7 @@ def words(label: str) -> tuple[str, ...]:
 
 @lru_cache(4096)
 def role_of(label: str) -> Meaning | None:
-    parts = label.split()
+    parts = label.removesuffix(" is").split()
     for size in range(min(5, len(parts)), 0, -1):
         before, own = " ".join(parts[:-size]), words(" ".join(parts[-size:]))
         if len(own) > 1 and own[-1] in VALIDATION_WORDS | TEST_WORDS | TRAINING_WORDS:  # Epoch(val)

@@ -13,6 +13,7 @@ _CELL = re.compile(
     rf"(?=[ {_RULES}:]|$)"
 )
 _BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")
+_REMARK = re.compile(r"(?i)\W*(?:(?:new )?(?:best|saved)\W*)?")  # a star or a word marks the best row
 _MOST_CELLS = 40
 _FLAG_COLUMN = "cp"  # skorch marks checkpoints with a plus, and leaves it empty otherwise
 
@@ -45,7 +46,7 @@ def read_row(text: str) -> Reading | None:
         end, cells = cell.end(), cells + bool(cell[0].strip(" +-"))
     if bar := _BAR_AFTER.match(text, end):
         columns |= {Role.STEP: Number(bar.span(1), signed=False), Role.TOTAL: Number(bar.span(2), signed=False)}
-    elif text[end:].strip(f" {_RULES}"):
+    elif not _REMARK.fullmatch(text, end):
         return None
     if len(columns) < 2:
         return None

@@ -70,6 +70,13 @@ def test_a_torn_row_is_skipped_and_named():
     assert points(facts.training.series["loss"]) == [(1, 2.5), (4, 1.25)] and facts.notes[0].startswith("line 3 ")
 
 
+@pytest.mark.parametrize("row", ["2,２.５,b7", "2,about 2.5,b7", "２,2.5,b7"])
+def test_a_cell_that_is_no_plain_number_is_skipped_and_named(row):
+    facts = read_bytes(f"step,loss,host\n1,2.5,b7\n{row}\n3,n/a,b7\n4,1.25,b7\n".encode(), "metrics.csv")
+    assert points(facts.training.series["loss"]) == [(1, 2.5), (4, 1.25)]
+    assert facts.notes == ("line 3 is a row with a cell that is not a plain number; such cells are skipped",)
+
+
 def test_a_script_that_prints_csv_can_still_fail():
     facts = read_bytes(f"step,loss\n1,2.5\n2,1.5\n{OOM}".encode(), "run.log")
     assert (facts.training.step, facts.errors.findings[0].rule.cause) == (2, "gpu-oom")

@@ -213,3 +213,18 @@ def test_a_loss_that_takes_anothers_place_is_the_loss():
 
 def test_a_total_may_be_announced_before_its_words():
     assert read("40 steps per epoch. 800 max steps", "step 10 loss 2.5").total_steps == 800
+
+
+def test_batches_that_begin_again_with_no_epoch_or_total_are_all_points():
+    loss = read(*(f"batch {batch} loss {epoch}.5" for epoch in (2, 1) for batch in (10, 20, 30, 40))).series["loss"]
+    assert (loss.steps, loss.values.tolist()) == (None, [2.5] * 4 + [1.5] * 4)
+
+
+def test_a_callback_that_counts_epochs_from_zero_does_not_renumber_them():
+    rounds = (f"Epoch {at + 1}/9\nEpoch 0000{at}: saving model\n10/10 - 2s - loss: 0.5" for at in range(3))
+    assert read(*rounds).series["loss"].steps.tolist() == [10, 20, 30]
+
+
+def test_a_callback_names_an_epoch_whose_heading_was_lost():
+    training = read("Epoch 1/9", "10/10 - 2s - loss: 0.5", "Epoch 00002: saving model", "10/10 - 2s - loss: 0.25")
+    assert training.series["loss"].steps.tolist() == [10, 20]
