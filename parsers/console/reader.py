@@ -11,6 +11,7 @@ from benchtui.parsers.console.shapes import Lexicon, Shape
 from benchtui.parsers.lines import Value
 from benchtui.parsers.text import MAX_LINE_BYTES, decode
 from benchtui.parsers.training.analysis import LONGEST_RECORD
+from benchtui.parsers.training.bars import part_redraws
 from benchtui.parsers.training.layout import Role
 from benchtui.parsers.training.settings import MOST_SETTINGS, SETUP_LINES, settings_in
 
@@ -76,6 +77,9 @@ class ConsoleReader:
     def _read(self, after_tail: bytes | memoryview) -> None:
         block = Block([self._tail, after_tail], self._tail_offset, self.line)
         shapes = self.lexicon.shapes_of(block)
+        if any(shape.glued for shape in shapes):
+            block = Block([part_redraws(self._tail + after_tail)], self._tail_offset, self.line)
+            shapes = self.lexicon.shapes_of(block)
         self.line = block.next_line
         if self._in_setup:
             self._read_setup(block, shapes)

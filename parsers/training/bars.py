@@ -13,6 +13,9 @@ _TQDM = re.compile(
     r"(?:, +(?:(?P<rate>\d+\.\d+)|\?) ?(?P<unit>[\w ]+/\w+))?"
     r"(?P<postfix>(?:[^\[\]]|\[[^\[\]]*\])*)(?P<close>\]?)"
 )
+_BEFORE_ANOTHER = re.compile(
+    rb"(%\|[^|\r\n]{0,400}\|) (\d+/\d+ \[(?:[^\[\]\r\n]|\[[^\[\]\r\n]{0,200}\]){1,600}\])(?=[^\r\n]{1,600}?%\|)"
+)
 _BYTES_OR_SCALED = re.compile(r"\d%\|[^|]*\| *[\d.]+[kMGT]?/[\d.]+[kMGT]? \[")
 _OTHER_WORK = re.compile(
     r"(?i)load|fetch|map\b|filter|token|process|generat|writ|sav|scan|cach|convert|extract|resolv|captur|compil|shard"
@@ -29,8 +32,18 @@ class Bar(NamedTuple):
     pace: tuple[Role, Number] | None
 
 
+def has_glued_redraws(text: bytes) -> bool:
+    """Copying a log from a terminal or a web page loses its carriage returns."""
+    return bool(_BEFORE_ANOTHER.search(text))
+
+
+def part_redraws(text: bytes) -> bytes:
+    """Put a carriage return after each, and take a space out of it, so that each starts where it did."""
+    return _BEFORE_ANOTHER.sub(rb"\1\2\r", text)
+
+
 def find_bars(line: str) -> list[Bar]:
-    """Return a line's bar; or its first and last, where the carriage returns between redraws were lost."""
+    """Return a line's bar; or its first and last, where redraws could not be parted."""
     found = list(_TQDM.finditer(line)) if " [" in line else []
     starts = [0, *(each.end() for each in found)]
     return [_bar(line, found[place], starts[place]) for place in sorted({0, len(found) - 1}) if found]

@@ -228,3 +228,11 @@ def test_a_callback_that_counts_epochs_from_zero_does_not_renumber_them():
 def test_a_callback_names_an_epoch_whose_heading_was_lost():
     training = read("Epoch 1/9", "10/10 - 2s - loss: 0.5", "Epoch 00002: saving model", "10/10 - 2s - loss: 0.25")
     assert training.series["loss"].steps.tolist() == [10, 20]
+
+
+def test_redraws_that_lost_their_carriage_returns_are_all_points():
+    redraws = [bar(count, 900, "Epoch 1:", f", loss={count}.5, lr=[0.1]")[1:].encode() for count in range(1, 901)]
+    data = b"".join(redraws) + b"\n"
+    loss = read_bytes(data).training.series["loss"]
+    assert points(loss) == [(count, count + 0.5) for count in range(1, 901)]
+    assert all(map(data.startswith, redraws, loss.offsets.tolist()))
