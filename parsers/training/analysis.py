@@ -38,7 +38,7 @@ _LINE_PHASE = re.compile(
     r"|[(\[](?P<marked>val|valid|validation|eval|test)[)\]]\W*$|\b(?:is_)?train(?:ing)?['\"]? ?[:=] ?false\b"
 )
 _EVALUATING = re.compile(r"(?:(?:start|run)\w* )?(?:eval|valid|test)\w*(?: (?:the|net|model|at|on|for))*")
-_HEADING_WORDS = re.compile(r"start\w*|begin\w*|running|now|on|of|at|train|training|for|the|current|fold")
+_HEADING_WORDS = re.compile(r"start\w*|begin\w*|running|now|on|of|at|train|training|for|the|current|fold|step")
 
 
 def analyse(line: str, dialects: Dialects) -> list[Reading]:

@@ -16,6 +16,9 @@ _PLAN_KEYS = {
     Role.PLANNED_STEPS: re.compile(r"(?i)iters|(?:max|total|train|num)_(?:train(?:ing)?_)?(?:steps|iters?|iterations)"),
     Role.PLANNED_EPOCHS: re.compile(r"(?i)(?:(?:max|num|n|total|num_train)_)?epochs|max_epoch"),
 }
+_RECENT_PLANS = 50
+_MOST_PLANS = 3
+"""A "total_steps" that takes more values than this is the count so far."""
 
 
 def last_before(known: Ints, values: Floats, offsets: Ints) -> Floats:
@@ -113,6 +116,8 @@ class Context:
     def planned(self, role: Role) -> int | None:
         announced = Rows(table for table in self._tables if role in table)
         candidates: list[Value] = announced[role][-1:].tolist() if len(announced) else []
+        if len(set(announced[role][-_RECENT_PLANS:].tolist())) > _MOST_PLANS:
+            candidates = []
         candidates += [value for key, value in self._settings.items() if _PLAN_KEYS[role].fullmatch(key)]
         numbers = (positive(value) for value in candidates if isinstance(value, int | float) and value is not True)
         return next(filter(None, numbers), None)

@@ -9,7 +9,7 @@ from benchtui.parsers.series import Ints, Mask
 from benchtui.parsers.training import names
 from benchtui.parsers.training.families import Rows
 from benchtui.parsers.training.fields import column_for, in_phase
-from benchtui.parsers.training.layout import Cell, Column, Layout, Role
+from benchtui.parsers.training.layout import Cell, Column, Layout, Metric, Role
 from benchtui.parsers.training.producers import Dialects
 from benchtui.parsers.training.tables import Table
 
@@ -20,7 +20,7 @@ _LONGEST_LIST = 10
 
 def under_headings(tables: list[Table], dialects: Dialects) -> list[Table]:
     """Return the tables with their rows of bare numbers named, and other rows moved where their headings put them."""
-    tables = [*tables, *_named_rows(tables, dialects)]
+    tables = _by_their_labels([*tables, *_named_rows(tables, dialects)])
     headings = {
         tag: Rows(table for table in tables if table.layout.kind == "heading" and table.layout.tag == tag).lines
         for tag in ("val", "test", "list")
@@ -73,10 +73,38 @@ def _sorted_out(table: Table, headings: dict[str, Ints]) -> Iterator[Table]:
     for phase in ("val", "test") if unclaimed else ():
         below = _headed(table, headings[phase]) & ~taken
         if below.any():
-            columns = {in_phase(column, phase): column for column in layout.columns}
-            yield table.part(below, replace(layout, columns=tuple(columns), validation=True), columns)
+            yield _in_phase(table, below, phase)
             taken |= below
     yield table.part(~taken) if taken.any() else table
+
+
+def _in_phase(table: Table, rows: Mask, phase: str) -> Table:
+    columns = {
+        column if isinstance(column, Metric) and names.phase_of(column.name) else in_phase(column, phase): column
+        for column in table.layout.columns
+    }
+    return table.part(rows, replace(table.layout, columns=tuple(columns), validation=True), columns)
+
+
+def _by_their_labels(tables: list[Table]) -> list[Table]:
+    """The loss of "Val acc 0.3 | loss 2.0" is the validation loss, where "Train acc 0.4 | loss 1.9" is printed too."""
+    phases = {table: phase for table in tables if (phase := _phase_before_the_loss(table.layout))}
+    if "train" not in phases.values():
+        return tables
+    return [
+        table if phases.get(table, "train") == "train" else _in_phase(table, np.ones(len(table), bool), phases[table])
+        for table in tables
+    ]
+
+
+def _phase_before_the_loss(layout: Layout) -> str | None:
+    phases: set[str] = set()
+    for metric in layout.metrics:
+        own = names.phase_of(metric.name)
+        if metric.shared in ("loss", "val_loss"):
+            return phases.pop() if len(phases) == 1 and not own else None
+        phases |= {own} if own else set()
+    return None
 
 
 def _headed(table: Table, headings: Ints) -> Mask:

@@ -43,6 +43,7 @@ _QUOTED_PROSE = re.compile(r'((?<!"log)(?<!"msg)(?<!"message)": ?")([a-zA-Z][^"]
 _WRAPPER = re.compile(r"\b(?:(?:tf\.)?[tT]ensor|np\.\w+|(?:Device)?[aA]rray)\(\[*")
 # Python 2 prints a label and its value as a tuple, and some scripts join them with commas.
 _COMMA_AFTER_LABEL = re.compile(r"(?i)(?:(?<=[\w:= ]')|(?<=loss|step|iter)(?=,\S)|(?<=epoch)(?=,\S)),(?= ?'?-?\d)")
+_AROUND_A_NUMBER = re.compile(r"\{(?=-?[\d./]+(?:e-?\d+)?\})|(?<=\d)(?:st|nd|rd|th)\b")  # a brace, or an ordinal's end
 _LEADER = re.compile(r"\.{2,}(?P<value> *[-+]?\d)?")
 _TWO_CELLS = re.compile(r"[\x01 ]*[|│][^|│]+([|│]) *[-+\w.]+ *[|│] *")
 
@@ -63,7 +64,7 @@ def mask(line: str) -> Masked:
         start = level.start() if _NAMES_A_FIGURE.search(text, 0, level.start()) else 0
         text = text[:start] + BLANK * (level.end() - start) + text[level.end() :]
     text = _COMMA_AFTER_LABEL.sub(":", text)
-    text = _WRAPPER.sub(lambda found: " " * len(found[0]), text)
+    text = _AROUND_A_NUMBER.sub(_spaces, _WRAPPER.sub(_spaces, text))
     text = _LEADER.sub(_leader, _NOISE.sub(_blank, text))
     if cells := _TWO_CELLS.fullmatch(text):
         text = f"{text[: cells.start(1)]}:{text[cells.end(1) :]}"
@@ -72,6 +73,10 @@ def mask(line: str) -> Masked:
 
 def _blank(found: re.Match[str]) -> str:
     return BLANK * len(found[0])
+
+
+def _spaces(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 def _leader(found: re.Match[str]) -> str:

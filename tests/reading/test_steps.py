@@ -236,3 +236,8 @@ def test_redraws_that_lost_their_carriage_returns_are_all_points():
     loss = read_bytes(data).training.series["loss"]
     assert points(loss) == [(count, count + 0.5) for count in range(1, 901)]
     assert all(map(data.startswith, redraws, loss.offsets.tolist()))
+
+
+def test_a_total_that_keeps_rising_is_no_plan():
+    rounds = (f"step {at} loss 0.5\nsaving the model (total_steps {at * 32})" for at in range(1, 6))
+    assert read(*rounds).total_steps is None
