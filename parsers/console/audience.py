@@ -27,10 +27,10 @@ class Seat:
         self._fed = 0
         self._known: frozenset[bytes] = frozenset()
 
-    def fork_for(self, shape: Shape) -> "Seat":
-        """Return a seat that can be told of one more line without changing this one."""
+    def fork_for(self, shapes: list[Shape]) -> "Seat":
+        """Return a seat that can be told of one more block without changing this one."""
         twin = copy.copy(self)
-        if self._following or shape.listeners & self._bit:
+        if self._following or any(shape.listeners & self._bit for shape in shapes):
             twin.listener = self.listener.fork()
         return twin
 

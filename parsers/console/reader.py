@@ -43,13 +43,13 @@ class ConsoleReader:
         """Return the reader as it would be if the stream ended here. This one is not changed."""
         if not self._tail.strip():
             return self
-        block = Block([self._tail, b"\r"], self._tail_offset, self.line)
-        shapes = self.lexicon.shapes_of(block)
+        block, shapes = self._shaped(b"\r")
         twin = copy.copy(self)
-        twin.seats = [seat.fork_for(shapes[0]) for seat in self.seats]
+        twin.seats = [seat.fork_for(shapes) for seat in self.seats]
         for seat in twin.seats:
             seat.tell(block, shapes)
-        if shapes[0].templates and self.recorder.looks_whole(block, shapes[0]):
+        # Of redraws that were parted, a last one that is cut short loses only its last figure.
+        if len(block.starts) > 1 or (shapes[0].templates and self.recorder.looks_whole(block, shapes[0])):
             twin.recorder = self.recorder.fork()
             twin.recorder.record(block, shapes, self.lexicon)
         return twin
@@ -74,12 +74,16 @@ class ConsoleReader:
             self._read(memoryview(piece)[:end])
         self._tail, self._tail_offset = piece[end:], offset + end
 
-    def _read(self, after_tail: bytes | memoryview) -> None:
+    def _shaped(self, after_tail: bytes | memoryview) -> tuple[Block, list[Shape]]:
         block = Block([self._tail, after_tail], self._tail_offset, self.line)
         shapes = self.lexicon.shapes_of(block)
-        if any(shape.glued for shape in shapes):
-            block = Block([part_redraws(self._tail + after_tail)], self._tail_offset, self.line)
-            shapes = self.lexicon.shapes_of(block)
+        if not any(shape.glued for shape in shapes):
+            return block, shapes
+        block = Block([part_redraws(self._tail + after_tail)], self._tail_offset, self.line)
+        return block, self.lexicon.shapes_of(block)
+
+    def _read(self, after_tail: bytes | memoryview) -> None:
+        block, shapes = self._shaped(after_tail)
         self.line = block.next_line
         if self._in_setup:
             self._read_setup(block, shapes)

@@ -2,6 +2,7 @@
 
 from collections import Counter as Tally
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -138,7 +139,22 @@ def families_of(tables: Iterable[Table]) -> list[Family]:
             has_epoch = Role.EPOCH in table and not (layout.structured and layout.counter)
             key = (layout.counter, has_epoch, layout.tag, layout.validation, layout.summary)
             grouped.setdefault(key, []).append(table)
-    return [Family(members) for members in grouped.values()]
+    return _joined_across_tags([Family(members) for members in grouped.values()])
+
+
+def _joined_across_tags(families: list[Family]) -> list[Family]:
+    """Lines that share out the steps between them are one kind, whatever data set or stage each names."""
+    alike: dict[Layout, list[Family]] = {}
+    for family in families:
+        alike.setdefault(replace(family.layout, tag=""), []).append(family)
+    joined = []
+    for layout, group in alike.items():
+        if len(group) > 1 and layout.counter and not layout.structured:
+            whole = Family(table for family in group for table in family.tables)
+            if len(whole) >= _CONFIRMING_PRINTS and (np.diff(whole[Role.STEP]) > 0).all():
+                group = [whole]
+        joined += group
+    return sorted(joined, key=lambda family: int(family.tables[0].offsets[0]))
 
 
 def _under_a_heading(family: Family, tables: list[Table]) -> bool:

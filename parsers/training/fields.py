@@ -150,7 +150,9 @@ class Fields:
         if plural and meaning.role is Role.STEP and not self.columns and re.search(r"(?i)start\w* train", self.lead):
             self.columns[Role.PLANNED_STEPS] = token.number
         elif meaning.role is Role.STEP:
-            if token.whole:
+            # After "[500/9000] loss 2.1", a "batch 16" is a size.
+            is_size = meaning.counter == "batch" and not token.total and self.metrics and Role.TOTAL in self.columns
+            if token.whole and not is_size:
                 self.offer_step(meaning.counter, token.number, token.total)
         elif meaning.role is Role.EPOCH:
             self._plural_epoch = plural
@@ -180,6 +182,10 @@ class Fields:
                 return True
         if self.metrics and token.opener == "(":  # as in "accuracy 41% (50/128)"
             return False
+        if free and token.label and not token.assigned and following and following.heading.strip() == ":":
+            self._hear(token.label)  # as in "eval 200: train 1.5 | val 1.6"
+            self.offer_step("pair", token.number, token.total)
+            return True
         just_after_epoch = Role.EPOCH in self.columns and not self.metrics and not token.label
         if token.total or (just_after_epoch and (token.bracketed or token.heading.strip() == ",")):
             self._hear(token.label)

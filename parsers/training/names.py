@@ -257,7 +257,9 @@ def all_measure_training(labels: Sequence[str]) -> bool:
     """Tell a table of training that has no counter from one of data or of results, which has other columns too."""
     metrics = [metric_for(label) for label in labels]
     first = metrics[0] if len(metrics) > 1 else None
-    return first is not None and first.shared == "loss" and all(metric and metric.known for metric in metrics)
+    if first is None or first.shared != "loss" or not first.known:
+        return False
+    return phase_of(first.name) == "train" or all(metric and metric.known for metric in metrics)
 
 
 def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:

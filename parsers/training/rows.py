@@ -13,7 +13,7 @@ _CELL = re.compile(
     rf"(?=[ {_RULES}:]|$)"
 )
 _BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")
-_REMARK = re.compile(r"(?i)\W*(?:(?:new )?(?:best|saved)\W*)?")  # a star or a word marks the best row
+_REMARK = re.compile(r"(?i)\W*(?:(?:(?:new )?best|saved|m?s|sec|min)\W*)?")  # a mark on the best row, or a unit
 _MOST_CELLS = 40
 _FLAG_COLUMN = "cp"  # skorch marks checkpoints with a plus, and leaves it empty otherwise
 

@@ -53,6 +53,8 @@ BY_STEP = [
     "Step  Loss  Acc\n{s}  {l}  50.2% <- new best",
     "step: {{{s}/900}}, loss : {{{l}}}",
     "current step: {s}th step\nbatch loss:{l}",
+    "[{s}/900] | loss {l} | batch 16",
+    "Step  Loss  Time\n{s}  {l}  0.55    s",
     "| steps | {s} |\n| loss | {l} |",
     "Steps: 1%|▏ | {s}/1000 [00:10<10:00,  1.5it/s, step_loss={l}]",
     " 3: [default0]:[rank3]: 2026-01-02 03:04:05.678 | INFO | __main__:train:172 - step {s} loss {l}",
@@ -218,6 +220,15 @@ def test_a_table_of_nothing_but_metrics_needs_no_counter(gap):
     rows = "".join(f"{loss}{gap}0.125{gap}0.5\n" for loss in LOSSES)
     loss = read(f"total loss{gap}box loss{gap}accuracy\n{rows}").series["loss"]
     assert (loss.steps, loss.values.tolist()) == (None, LOSSES)
+
+
+def test_a_table_that_opens_with_the_training_loss_may_have_any_other_columns():
+    assert len(read("train_loss\tEPE\n2.5\t20.5\n1.5\t10.5\n").series["loss"]) == 2
+
+
+def test_an_evaluation_line_may_name_neither_the_step_nor_the_loss():
+    val_loss = three("iter {s} | loss {l}\n  eval {s}: train {l} | val 1.5").series["val_loss"]
+    assert (val_loss.steps.tolist(), val_loss.last) == ([100, 200, 300], 1.5)
 
 
 def test_a_tables_last_column_may_be_a_clock():

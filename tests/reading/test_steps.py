@@ -230,9 +230,10 @@ def test_a_callback_names_an_epoch_whose_heading_was_lost():
     assert training.series["loss"].steps.tolist() == [10, 20]
 
 
-def test_redraws_that_lost_their_carriage_returns_are_all_points():
+@pytest.mark.parametrize("end", [b"\n", b"", b"Epoch 1: 50%|x| 901/901 [00:10<00:10,  2.00it/s, loss=9"])
+def test_redraws_that_lost_their_carriage_returns_are_all_points(end):
     redraws = [bar(count, 900, "Epoch 1:", f", loss={count}.5, lr=[0.1]")[1:].encode() for count in range(1, 901)]
-    data = b"".join(redraws) + b"\n"
+    data = b"".join(redraws) + end
     loss = read_bytes(data).training.series["loss"]
     assert points(loss) == [(count, count + 0.5) for count in range(1, 901)]
     assert all(map(data.startswith, redraws, loss.offsets.tolist()))
@@ -241,3 +242,11 @@ def test_redraws_that_lost_their_carriage_returns_are_all_points():
 def test_a_total_that_keeps_rising_is_no_plan():
     rounds = (f"step {at} loss 0.5\nsaving the model (total_steps {at * 32})" for at in range(1, 6))
     assert read(*rounds).total_steps is None
+
+
+def test_lines_that_share_out_the_steps_are_one_curve_whatever_they_are_tagged():
+    tags = ["books", "code", "books", "web"]
+    shared_out = read(*(f"[{step}/90] {tag} | loss 1.5" for step, tag in enumerate(tags, 1)))
+    assert shared_out.series["loss"].steps.tolist() == [1, 2, 3, 4]
+    side_by_side = read(*(f"[{step}/90] big | loss 1.5\n[{step}/90] small | loss 2.5" for step in (1, 2, 3)))
+    assert side_by_side.series["loss"].values.tolist() == [1.5] * 3
