@@ -26,7 +26,7 @@ _PLAN = re.compile(
     r"(?i)(?:^\W*(?:(?:start|starting|begin|beginning|will) )?train(?:ing)? (?:\w+ )?for|\bmax:)"
     r" (?P<count>\d+(?:,\d{3})*) (?:steps|iterations|iters|(?P<epochs>epochs))\b"
 )
-_LIST_HEADING = re.compile(r"(?i)\b(?:best|top|final)\b[^:]*:\W*$")
+_LIST_HEADING = re.compile(r"(?i)\b(?:best|top|final)\b[^:]*:[^\w\x01]*$")  # with no path masked out after it
 _PHASE_HEADING = re.compile(
     r"(?i)\W*(?:(?:run|start|begin|now)\w* )?(?:eval|val|test)\w*"
     r"(?: (?:error|set|data|results?|phase|mode|model|metrics|in|on|the|(?:eval|val|test|dev)\w*))*\W*"

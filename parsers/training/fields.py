@@ -55,6 +55,7 @@ class Fields:
     _subject: str = ""  # the last metric named, for "loss train: 2.8, val: 2.9" and "loss at step 5: 0.3"
     _after_counter: bool = False
     _plural_epoch: bool = False
+    _plural_step: bool = False
 
     @property
     def metrics(self) -> list[Metric]:
@@ -94,6 +95,9 @@ class Fields:
         measured = any(metric.known and metric.shared in (None, "loss", "val_loss") for metric in self.metrics)
         if self._plural_epoch and not measured and Role.EPOCH in self.columns:
             self.columns[Role.PLANNED_EPOCHS] = self.columns.pop(Role.EPOCH)
+        if self._plural_step and not self.opens_with_counter and not any(metric.known for metric in self.metrics):
+            self.counter = ""  # as in "33M params, 9000 steps"
+            del self.columns[Role.STEP]
         if measured and Role.PLANNED_STEPS in self.columns and not self.counter:
             self.offer_step("step", self.columns.pop(Role.PLANNED_STEPS), None)
 
@@ -153,6 +157,7 @@ class Fields:
             # After "[500/9000] loss 2.1", a "batch 16" is a size.
             is_size = meaning.counter == "batch" and not token.total and self.metrics and Role.TOTAL in self.columns
             if token.whole and not is_size:
+                self._plural_step = plural and not self.counter
                 self.offer_step(meaning.counter, token.number, token.total)
         elif meaning.role is Role.EPOCH:
             self._plural_epoch = plural

@@ -250,3 +250,13 @@ def test_lines_that_share_out_the_steps_are_one_curve_whatever_they_are_tagged()
     assert shared_out.series["loss"].steps.tolist() == [1, 2, 3, 4]
     side_by_side = read(*(f"[{step}/90] big | loss 1.5\n[{step}/90] small | loss 2.5" for step in (1, 2, 3)))
     assert side_by_side.series["loss"].values.tolist() == [1.5] * 3
+
+
+def test_a_saved_best_model_is_no_heading_of_a_list():
+    training = read("step 1 loss 2.5", "Saved best model: out/best.pt", "step 2 loss 1.5", "step 3 loss 0.5")
+    assert len(training.series["loss"]) == 3
+
+
+def test_a_count_of_steps_among_the_settings_is_no_step():
+    training = read("main: 33.1M params, 9000 steps, 4,096 tokens/step", "step 10 loss 2.5", "step 20 loss 1.5")
+    assert (training.trail.values.tolist(), set(training.series), training.events) == ([10, 20], {"loss"}, ())
