@@ -13,7 +13,7 @@ def misspelt_labels(training: Training, config: Config) -> Iterator[str]:
     """One config serves many scripts, so a label is missed only beside one like it, or where no loss was found."""
     printed = {label.lower(): label for label in training.labels}
     for key, (file, labels) in config.labels.items():
-        if not printed or any(label.lower() in printed for label in labels):
+        if not printed or any(label.lower() in printed or label in training.series for label in labels):
             continue
         unused = [lower for lower, label in printed.items() if training.labels[label] != key]
         near = [match for label in labels for match in difflib.get_close_matches(label.lower(), unused, 1, _ALIKE)]

@@ -64,13 +64,13 @@ class Decoder:
         runs = block.digit_runs(segments)
         values = np.empty((len(self._numbers), len(segments)))
         few = len(segments) < _FEW_LINES
-        for place in range(len(self._numbers)) if few else self._odd:
-            values[place] = _one_by_one(block, self._numbers[place], runs)
+        if rows := list(range(len(self._numbers))) if few else self._odd:
+            values[rows] = _one_by_one(block, [self._numbers[place] for place in rows], runs)
         if self._plain and not few:
             values[self._plain], inexact = self._in_bulk(block, runs)
             for row in np.flatnonzero(inexact.any(axis=1)):
                 place, rest = self._plain[row], np.flatnonzero(inexact[row])
-                values[place, rest] = _one_by_one(block, self._numbers[place], runs.only(rest))
+                values[place, rest] = _one_by_one(block, [self._numbers[place]], runs.only(rest))[0]
         return values
 
     def _in_bulk(self, block: Block, runs: DigitRuns) -> tuple[Floats, Mask]:
@@ -96,15 +96,22 @@ class Decoder:
         return values, inexact
 
 
-def _one_by_one(block: Block, number: Digits, runs: DigitRuns) -> list[float]:
-    if number.constant is not None:
-        return [number.constant] * len(runs.shifts)
-    raw = block.raw
-    ends, lengths = runs.find(np.array([number.first, number.last]))
-    starts = ends[:, 0] - lengths[:, 0] - (number.whole == 0)
-    if number.signed:
-        starts -= block.bytes[starts - 1] == _MINUS
-    texts = [raw[start:end] for start, end in zip(starts.tolist(), ends[:, 1].tolist(), strict=True)]
+def _one_by_one(block: Block, numbers: Sequence[Digits], runs: DigitRuns) -> list[list[float]]:
+    printed = [number for number in numbers if number.constant is None]
+    ends, lengths = runs.find(np.array([run for number in printed for run in (number.first, number.last)], np.int64))
+    spans = zip((ends - lengths).T[::2].tolist(), ends.T[1::2].tolist(), strict=True)
+    return [
+        _from_text(block.raw, number, *next(spans)) if number.constant is None else [number.constant] * len(ends)
+        for number in numbers
+    ]
+
+
+def _from_text(raw: bytes, number: Digits, starts: list[int], ends: list[int]) -> list[float]:
+    if number.whole == 0:  # it opens with its point
+        starts = [start - 1 for start in starts]
+    texts = [
+        raw[start - (number.signed and raw[start - 1] == _MINUS) : end] for start, end in zip(starts, ends, strict=True)
+    ]
     if number.whole > 1 and not (number.fraction or number.exponent):
         return [float(_GROUP_MARK.sub(b"", text)) for text in texts]
     try:

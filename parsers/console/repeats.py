@@ -18,6 +18,8 @@ class Folded(NamedTuple):
 
 def fold(text: bytes, starts: Ints, ends: Ints) -> Folded:
     """Each segment is followed by one separator. Only neighbours of one length are compared, a stretch at a time."""
+    if len(starts) <= _FEWEST_REPEATS:
+        return Folded(text, starts, np.arange(len(starts)))
     lengths = ends - starts
     opens = np.ones(len(starts) + 1, bool)
     opens[1:-1] = lengths[1:] != lengths[:-1]

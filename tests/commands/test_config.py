@@ -36,6 +36,7 @@ def test_the_loss_and_the_throughput_can_be_named(tmp_path):
             "throughput: no line has the label 'frame'; did you mean 'frames'?",
         ),
         ('loss = ["Objective", "objectve"]', "objective {}", None),
+        ('throughput = "tokens_per_s"', "loss {} tokens_per_sec 9", None),
         ('loss = "loss_g"', "loss {}", None),
     ],
 )
