@@ -168,6 +168,6 @@ def _record(fields: Fields, masked: Masked, clock: Clock | None, on_bar: bool = 
 
 def _is_validation(metrics: list[Metric], fields: Fields) -> bool:
     known = [metric for metric in metrics if metric.known and metric.shared in (None, "loss", "val_loss")]
-    if not known:
+    if not known or any(metric.shared == "loss" and not metric.known for metric in metrics):
         return fields.phase in ("val", "test")
     return all(metric.shared == "val_loss" or names.phase_of(metric.name) in ("val", "test") for metric in known)

@@ -17,6 +17,7 @@ from benchtui.parsers.training.layout import Column, Counter, Layout, Metric, Ro
 from benchtui.parsers.training.tables import Table
 
 _HEADING_REACH = 3  # lines
+_RANK_SAMPLE = 100_000  # rows
 _CONFIRMING_PRINTS = 3
 """A line that may be configuration is believed once its counter has taken this many values."""
 
@@ -149,12 +150,17 @@ def _joined_across_tags(families: list[Family]) -> list[Family]:
         alike.setdefault(replace(family.layout, tag=""), []).append(family)
     joined = []
     for layout, group in alike.items():
-        if len(group) > 1 and layout.counter and not layout.structured:
+        if len(group) > 1 and not layout.structured:
             whole = Family(table for family in group for table in family.tables)
-            if len(whole) >= _CONFIRMING_PRINTS and (np.diff(whole[Role.STEP]) > 0).all():
+            if len(whole) >= _CONFIRMING_PRINTS and _only_advances(whole):
                 group = [whole]
         joined += group
     return sorted(joined, key=lambda family: int(family.tables[0].offsets[0]))
+
+
+def _only_advances(rows: Rows) -> bool:
+    steps, epochs = (np.diff(rows[role]) if rows.has(role) else np.zeros(1) for role in (Role.STEP, Role.EPOCH))
+    return bool(((epochs > 0) | (steps > 0) & ~(epochs < 0)).all())
 
 
 def _under_a_heading(family: Family, tables: list[Table]) -> bool:
@@ -172,6 +178,13 @@ def _under_a_heading(family: Family, tables: list[Table]) -> bool:
     )
 
 
+def _ranks_that_print(family: Family) -> int:
+    if not family.has(Role.RANK):
+        return 1
+    ranks = np.nan_to_num(family[Role.RANK][:_RANK_SAMPLE])
+    return round(len(ranks) / int((ranks == ranks[0]).sum())) if (ranks[1:] == ranks[0]).any() else 1
+
+
 def main_family(families: list[Family], tables: list[Table]) -> Family | None:
     """Return the regular metric line: the one that gives the training loss, or failing that the steps."""
     credible = [family for family in families if family.credible or _under_a_heading(family, tables)]
@@ -180,6 +193,7 @@ def main_family(families: list[Family], tables: list[Table]) -> Family | None:
     def merit(family: Family) -> tuple[int, ...]:
         loss = family.winners.get("loss")
         prints = family.metrics[loss] if loss else len(family)
+        ranks = _ranks_that_print(family)
         stray = prints < _CONFIRMING_PRINTS and 3 * prints < most
         return (
             loss is not None,
@@ -189,7 +203,8 @@ def main_family(families: list[Family], tables: list[Table]) -> Family | None:
             not family.layout.validation,
             bool(family.counter),
             not family.layout.summary,
-            prints,
+            prints / ranks,
+            ranks == 1,
             "val_loss" not in family.winners,
             len(family.metrics),
         )

@@ -44,15 +44,18 @@ def _named(table: Table, header: Table, dialects: Dialects) -> Table | None:
     producer = dialects.producer_of(header.sample)
     counter = table.layout.counter
     columns: dict[Column, Column] = {role: role for role in (Role.STEP, Role.TOTAL) if role in table}
-    for position, label in enumerate(header.layout.labels):
-        meaning = names.role_of(label)
-        column = meaning.role if meaning else column_for(label, "", producer, dialects.aliases)
-        if column is None or column in columns or Cell(position) not in table:
+    for cell in table.layout.columns:
+        if not isinstance(cell, Cell) or cell.denominator:
             continue
-        columns[column] = Cell(position)
+        label = header.layout.labels[cell.position]
+        meaning = names.role_of(label)
+        column = meaning.role if meaning else column_for(label, cell.unit, producer, dialects.aliases)
+        if column is None or column in columns:
+            continue
+        columns[column] = cell
         counter = counter or (meaning.counter if meaning else "")
-        if column in (Role.STEP, Role.EPOCH) and Cell(position, denominator=True) in table:
-            columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = Cell(position, denominator=True)
+        if column in (Role.STEP, Role.EPOCH) and (denominator := Cell(cell.position, denominator=True)) in table:
+            columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = denominator
     counted = not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns
     if not counted and not names.all_measure_training(header.layout.labels):
         return None

@@ -36,6 +36,7 @@ class Cell(NamedTuple):
 
     position: int
     denominator: bool = False
+    unit: str = ""
 
 
 Column = Role | Metric | Cell

@@ -50,6 +50,7 @@ BY_STEP = [
     "{s} val 1.5\n{s} train {l}",
     "Epoch is [1/5], mini-batch is [{s}/900], batch_loss is {l}",
     "Step  Loss  Acc\n{s}  {l}  50.2% ★",
+    "Step  Loss  Acc\n{s}  {l} ↓  50.2%↑",
     "Step  Loss  Acc\n{s}  {l}  50.2% <- new best",
     "step: {{{s}/900}}, loss : {{{l}}}",
     "current step: {s}th step\nbatch loss:{l}",
@@ -252,3 +253,13 @@ def test_memory_is_kept_by_rank_with_its_peak():
     line = "[Rank {}] (after 1 iterations) memory (MB) | allocated: {} | max allocated: {} | reserved: 9.0\n"
     memory = read(line.format(1, 10.5, 30.0) + line.format(0, 11.5, 20.0) + line.format(1, 12.5, 25.0)).memory
     assert memory == ((0, 11.5, 20.0), (1, 12.5, 30.0))
+
+
+def test_a_cell_keeps_its_unit():
+    series = read("step  loss  tokens  step_time\n1  2.5  900  950ms\n2  1.5  1.5k  1.25s\n").series
+    assert (series["tokens"].values.tolist(), series["step_time_s"].values.tolist()) == ([900, 1500], [0.95, 1.25])
+
+
+def test_a_validation_figure_on_some_lines_takes_none_of_them_from_the_curve():
+    series = read("ep 1 train 2.5 val 2.0\nep 2 train 1.5 val 1.5 | val acc 0.4\nep 3 train 0.5 val 1.0\n").series
+    assert (len(series["loss"]), len(series["val_loss"])) == (3, 3)

@@ -260,3 +260,15 @@ def test_a_saved_best_model_is_no_heading_of_a_list():
 def test_a_count_of_steps_among_the_settings_is_no_step():
     training = read("main: 33.1M params, 9000 steps, 4,096 tokens/step", "step 10 loss 2.5", "step 20 loss 1.5")
     assert (training.trail.values.tolist(), set(training.series), training.events) == ([10, 20], {"loss"}, ())
+
+
+def test_stages_that_share_out_the_epochs_are_one_curve():
+    stages = ["frozen", "frozen", "full", "full", "full"]
+    loss = read(*(f"[{stage}] Epoch {epoch} loss 1.5" for epoch, stage in enumerate(stages, 1))).series["loss"]
+    assert loss.epochs.tolist() == [1, 2, 3, 4, 5]
+
+
+def test_a_loss_for_the_whole_job_outranks_each_ranks_own():
+    own = "Rank 1 | loss 9.5\nRank 0 | loss 8.5"
+    loss = read(*(f"{own}\nEpoch {epoch}/5, mean loss {epoch}.5" for epoch in (1, 2, 3))).series["loss"]
+    assert loss.values.tolist() == [1.5, 2.5, 3.5]
