@@ -122,7 +122,9 @@ def _fields(line: str, masked: Masked, producer: Producer | None, dialects: Dial
     fields.prose += f" {rest}"
     if not fields.metrics:
         fields.lead += f" {rest}"
-        if fields.counter and _EVALUATING.fullmatch(" ".join(names.words(fields.prose))):
+        if (fields.counter or Role.EPOCH in fields.columns) and _EVALUATING.fullmatch(
+            " ".join(names.words(fields.prose))
+        ):
             fields.phase, fields.prose = "val", ""
     return fields
 

@@ -16,6 +16,11 @@ _TQDM = re.compile(
 _BEFORE_ANOTHER = re.compile(
     rb"(%\|[^|\r\n]{0,400}\|) (\d+/\d+ \[(?:[^\[\]\r\n]|\[[^\[\]\r\n]{0,200}\]){1,600}\])(?=[^\r\n]{1,600}?%\|)"
 )
+# Keras pads its count to the width of the total, so it may touch the last figure of the redraw before.
+_KERAS_BEFORE_ANOTHER = re.compile(
+    rb"/(?P<total>\d{1,9}) (?P<rest>(?:\xe2\x94\x81|\[[=>.])[^\r\n]{20,600}?\d)"
+    rb"(?=/(?P=total) (?:\xe2\x94\x81|\[[=>.]))"
+)
 _BYTES_OR_SCALED = re.compile(r"\d%\|[^|]*\| *[\d.]+[kMGT]?/[\d.]+[kMGT]? \[")
 _OTHER_WORK = re.compile(
     r"(?i)load|fetch|map\b|filter|token|process|generat|writ|sav|scan|cach|convert|extract|resolv|captur|compil|shard"
@@ -34,12 +39,17 @@ class Bar(NamedTuple):
 
 def has_glued_redraws(text: bytes) -> bool:
     """Copying a log from a terminal or a web page loses its carriage returns."""
-    return bool(_BEFORE_ANOTHER.search(text))
+    return bool(_BEFORE_ANOTHER.search(text) or _KERAS_BEFORE_ANOTHER.search(text))
 
 
 def part_redraws(text: bytes) -> bytes:
     """Put a carriage return after each, and take a space out of it, so that each starts where it did."""
-    return _BEFORE_ANOTHER.sub(rb"\1\2\r", text)
+    return _KERAS_BEFORE_ANOTHER.sub(_part_keras, _BEFORE_ANOTHER.sub(rb"\1\2\r", text))
+
+
+def _part_keras(found: re.Match[bytes]) -> bytes:
+    total, rest = found["total"], found["rest"]
+    return b"/%b%b\r%b" % (total, rest[: -len(total)], rest[-len(total) :])
 
 
 def find_bars(line: str) -> list[Bar]:

@@ -38,6 +38,7 @@ class Context:
             table
             for table in self._tables
             if Role.EPOCH in table and (Role.EPOCHS in table or not table.layout.doubtful)
+            if table.layout.metrics or not table.layout.validation  # "Validating epoch 3" ends that epoch
         )
 
     @cached_property

@@ -16,6 +16,7 @@ from benchtui.parsers.training.explain import Use, reasons_for
 from benchtui.parsers.training.families import Family, families_of, main_family
 from benchtui.parsers.training.headings import under_headings
 from benchtui.parsers.training.layout import Metric, Role
+from benchtui.parsers.training.leading import with_leading_steps
 from benchtui.parsers.training.model import Event, Memory, Training
 from benchtui.parsers.training.names import SHARED_NAMES, TEST_LOSS
 from benchtui.parsers.training.placement import Placement
@@ -32,7 +33,7 @@ _GENERAL_PRODUCER = "custom"
 def derive(
     file: str, tables: Iterable[Table], settings: Mapping[str, Value], scanner: EventScanner, dialects: Dialects
 ) -> Training:
-    tables = _latest_section(under_headings(list(tables), dialects), scanner)
+    tables = with_leading_steps(_latest_section(under_headings(list(tables), dialects), scanner))
     memory = tuple(sorted(scanner.memory.values()))
     found = Training(settings=dict(settings), memory=memory, events=tuple(scanner.events), trials=scanner.trials)
     if not tables:

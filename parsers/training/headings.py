@@ -22,12 +22,18 @@ def under_headings(tables: list[Table], dialects: Dialects) -> list[Table]:
     """Return the tables with their rows of bare numbers named, and other rows moved where their headings put them."""
     tables = _by_their_labels([*tables, *_named_rows(tables, dialects)])
     headings = {
-        tag: Rows(table for table in tables if table.layout.kind == "heading" and table.layout.tag == tag).lines
+        tag: Rows(table for table in tables if _heading_tag(table.layout) == tag).lines
         for tag in ("val", "test", "list")
     }
     if not any(map(len, headings.values())):
         return tables
     return [part for table in tables for part in _sorted_out(table, headings) if len(part)]
+
+
+def _heading_tag(layout: Layout) -> str | None:
+    if layout.kind == "record" and layout.validation and not layout.metrics:  # as in "Validating epoch 3"
+        return names.phase_of(layout.tag)
+    return layout.tag if layout.kind == "heading" else None
 
 
 def _named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:

@@ -11,7 +11,6 @@ from benchtui.parsers.training.families import Family, Rows
 from benchtui.parsers.training.layout import Counter, Metric, Role
 from benchtui.parsers.training.placement import Placement
 
-_MOST_LOCAL_RANKS = 8
 _RECORD_LINES = 12
 """A record that spans lines ends this near to the line with its step."""
 _BURST_SHARE = 0.1
@@ -24,9 +23,6 @@ def place_main(family: Family, others: Sequence[Family], context: Context) -> Pl
         return place_counted(family, context, _rows_with_totals_of(family, loss))
     prints = Rows(table for table in family.tables if loss is None or loss in table).offsets
     epochs = epochs_of(family, context)
-    leading = family.get(Role.RANK)
-    if leading is not None and len(leading) > 2 and (np.diff(leading) > 0).all() and leading[-1] >= _MOST_LOCAL_RANKS:
-        return Placement(family, leading, epochs, source="the number that opens its line")
     headings = context.step_headings
     headed = len(headings) and _one_each(np.searchsorted(headings.offsets, prints))
     if headed and (under := _place_under(headings, family, epochs, context)):

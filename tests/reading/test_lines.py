@@ -70,6 +70,8 @@ BY_EPOCH = [
     "Epoch {e}/24\n----------\ntrain Loss: {l} Acc: 0.7\nval Loss: 1.5 Acc: 0.8",
     "Epoch: 0{e} | Epoch Time: 0m 32s\n\tTrain Loss: {l}\n\t Val. Loss: 1.5",
     "Epoch #{e} | Train: loss={l} acc=0.5 | Val: loss=1.5 acc=0.4",
+    "== train epoch {e} ==\nEpoch {e} | loss = {l}\n== validate epoch {e} ==\nEpoch {e} | loss = 1.5",
+    "Epoch {e}\nloss {l}\nEvaluating epoch {e}\nloss 1.5",
     "Start epoch {e}\ntr_loss {l} va_loss 1.5",
     "epoch {e}  train {l}  val 1.5",
     "epoch_{e} BCE: {l}",

@@ -272,3 +272,26 @@ def test_a_loss_for_the_whole_job_outranks_each_ranks_own():
     own = "Rank 1 | loss 9.5\nRank 0 | loss 8.5"
     loss = read(*(f"{own}\nEpoch {epoch}/5, mean loss {epoch}.5" for epoch in (1, 2, 3))).series["loss"]
     assert loss.values.tolist() == [1.5, 2.5, 3.5]
+
+
+@pytest.mark.parametrize(("stride", "prints"), [(100, 30), (1, 200)])
+def test_a_bare_number_is_the_step_despite_a_stray_line_and_a_restart(stride, prints):
+    counts = [*range(prints), *range(prints - 3, prints + 3)]
+    training = read("loss 9000", *(f"{count * stride} loss 1.5" for count in counts))
+    assert points(training.series["loss"]) == [(count * stride, 1.5) for count in range(prints + 3)]
+    assert [event.kind for event in training.events] == ["restart"]
+
+
+def test_ranks_that_print_in_turn_are_no_steps():
+    loss = read(*(f"{rank} loss {at}.{rank}" for at in (3, 2, 1) for rank in range(16))).series["loss"]
+    assert (loss.steps, loss.values.tolist()) == (None, [3, 2, 1])
+
+
+@pytest.mark.parametrize("drawn", ["━" * 20, "[=====>..............]"])
+def test_keras_redraws_that_lost_their_carriage_returns_are_all_points(drawn):
+    redraws = [f"{count:3}/120 {drawn} 2s 90ms/step - loss: {count}.25".encode() for count in range(1, 121)]
+    data = b"Epoch 1/2\n" + b"".join(redraws) + b" - val_loss: 0.5\n"
+    series = read_bytes(data).training.series
+    assert points(series["loss"]) == [(count, count + 0.25) for count in range(1, 121)]
+    assert points(series["val_loss"]) == [(120, 0.5)]
+    assert all(map(data.startswith, redraws, series["loss"].offsets.tolist()))
