@@ -190,7 +190,7 @@ def main_family(families: list[Family], tables: list[Table]) -> Family | None:
     credible = [family for family in families if family.credible or _under_a_heading(family, tables)]
     most = max((family.metrics[family.winners["loss"]] for family in credible if "loss" in family.winners), default=0)
 
-    def merit(family: Family) -> tuple[int, ...]:
+    def merit(family: Family) -> tuple[float, ...]:
         loss = family.winners.get("loss")
         prints = family.metrics[loss] if loss else len(family)
         ranks = _ranks_that_print(family)
