@@ -65,14 +65,16 @@ def _is_prose(line: str, dialects: Dialects) -> bool:
     if numbers and len(line[:LONGEST_RECORD].split()) <= _WORDS_A_NUMBER * (numbers + 1):
         return False
     lower = line[:LONGEST_RECORD].lower()
-    return not any(word in lower for word in (*_SURE_WORDS, *dialects.aliases))
+    return not (any(word in lower for word in (*_SURE_WORDS, *dialects.aliases)) or dialects.producer_of(lower))
 
 
 def _read(line: str, dialects: Dialects) -> Reading | None:
     masked = mask(line)
     producer = dialects.producer_of(line)
-    if not (producer and producer.pattern) and (table := rows.read_header(masked.text) or rows.read_row(masked.text)):
-        return table
+    if not (producer and producer.pattern):
+        aliases = {**(producer.aliases if producer else {}), **dialects.aliases}
+        if table := rows.read_header(masked.text, aliases) or rows.read_row(masked.text):
+            return table
     if plan := asides.read_plan(masked.text):
         return plan
     fields = _fields(line, masked, producer, dialects)

@@ -12,6 +12,7 @@ from benchtui.parsers.training.tokens import Token
 _ROLE_ALIASES = {role.value: role for role in (Role.STEP, Role.TOTAL, Role.EPOCH, Role.EPOCHS, Role.RANK)}
 _BOTH_PHASES = re.compile(r"(?i)\btr(?:ain)?(?:ing)? ?/ ?(val\w*|test|dev)\b")
 _COUNTED = re.compile(r"(?i)(?:training |mini-?)?(?:(?P<epochs>epoch)|step|iter|batch|update|example|sample)\w*")
+_GROUP_OF_LOSSES = re.compile(r"(?i)(\w*loss(?:es)?)['\"]?[:= ]*\{[^{}]*$")  # as in "loss {cls 0.5, total 1.5}"
 _UNIX_TIME = 1e9
 
 
@@ -82,6 +83,8 @@ class Fields:
             label = self._subject
         elif label and _only_a_phase(label) and not self._is_aliased(label):
             label = f"{label} {self._subject}".strip()
+        elif label.lower() == "total" and (group := _GROUP_OF_LOSSES.search(self.prose)):
+            label = f"{group[1]} {label}"
         if token.total and (both := _train_and_validation(label)):
             self._take_metric(both[0], token, token.number)
             self._take_metric(both[1], token, token.total)

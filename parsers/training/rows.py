@@ -1,6 +1,7 @@
 """Tables printed as a header over rows of bare numbers."""
 
 import re
+from collections.abc import Mapping
 
 from benchtui.parsers.training import names
 from benchtui.parsers.training.layout import Cell, Column, Layout, Number, Reading, Role
@@ -18,7 +19,7 @@ _MOST_CELLS = 40
 _FLAG_COLUMN = "cp"  # skorch marks checkpoints with a plus, and leaves it empty otherwise
 
 
-def read_header(text: str) -> Reading | None:
+def read_header(text: str, aliases: Mapping[str, str]) -> Reading | None:
     """Take a line of labels alone, with a loss and either a counter or nothing but metrics."""
     body = text.strip(f" {_RULES}")
     if re.search(r"[:=,]|(?<![\w@(.-])\d", body):
@@ -26,7 +27,7 @@ def read_header(text: str) -> Reading | None:
     for separator in (rf" *(?<!\\)[{_RULES}][ {_RULES}]*| {{2,}}", " +"):
         labels = tuple(label for label in re.split(separator, body) if label != _FLAG_COLUMN)
         counters = [names.role_of(label) for label in labels]
-        losses = [label for label in labels if "loss" in label.lower() or label.lower() in ("box", "obj")]
+        losses = [label for label in labels if "loss" in label.lower() or aliases.get(label.lower()) == "loss"]
         first = names.metric_for(labels[0])  # in "lr  batch  loss", the batch is a size
         counted = any(counter and not counter.before for counter in counters[: 1 if first and first.shared else 2])
         if losses and len(labels) <= _MOST_CELLS and (counted or names.all_measure_training(labels)):

@@ -48,6 +48,11 @@ def test_a_label_that_is_never_printed_is_pointed_out(tmp_path, capsys, config, 
     assert notes == ([f"{tmp_path}/benchtui.toml: {note}"] if note else [])
 
 
+def test_a_tables_column_can_be_named_as_the_loss(tmp_path):
+    write(tmp_path, {"benchtui.toml": 'loss = "energy"\n', "a.log": "step  energy  heat\n1  2.5  0.1\n2  1.5  0.2\n"})
+    assert benchtui.load(tmp_path)[0].series["loss"]["last"] == [2, 1.5]
+
+
 def test_a_producer_is_one_entry(tmp_path):
     write(tmp_path, {"benchtui.toml": PRODUCER, "a.log": "@@ 7 -1.5 lap 250\nThat is all\n"})
     (run,) = benchtui.load(tmp_path)

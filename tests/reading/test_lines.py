@@ -27,6 +27,8 @@ BY_STEP = [
     "Loss after {s} iterations: {l}",
     "step {s} | best loss: 0.1 | loss: {l}",
     "step {s} recon_loss 0.2 kl_loss 0.1 total {l}",
+    "it {s} loss {{total {l}, match 0.2}}",
+    "{{'step': {s}, 'time': {{'total': 9.5}}, 'losses': {{'cls': 0.2, 'total': {l}}}}}",
     "Loss: {l} | Acc: 41.2% (50/128) {s}/600",
     "step {s} loss {l}\nstep {s} loss 9.5 (val)",
     "step={s} loss={l} training=True\nstep={s} loss=9.5 training=False",
