@@ -103,6 +103,8 @@ class Context:
     def epochs(self) -> int | None:
         """How many epochs the run is to have. Counted from 0, a denominator may be the last epoch's number."""
         printed, planned = self._printed_epochs, self.planned(Role.PLANNED_EPOCHS)
+        if planned and len(self.epoch_mentions) and self.epoch_mentions[Role.EPOCH][-1] >= planned + 1:
+            planned = None  # it was some other stage's
         if printed is None or self.first_epoch == 1:
             return printed or planned
         return printed + (planned == printed + 1 or bool((self.epoch_mentions[Role.EPOCH] == printed).any()))

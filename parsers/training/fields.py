@@ -82,7 +82,7 @@ class Fields:
         if after_counter and (label in ("is", "was") or (token.assigned and not label)):
             label = self._subject
         elif label and _only_a_phase(label) and not self._is_aliased(label):
-            label = f"{label} {self._subject}".strip()
+            label = f"{label} {self._subject_of(token)}".strip()
         elif label.lower() == "total" and (group := _GROUP_OF_LOSSES.search(self.prose)):
             label = f"{group[1]} {label}"
         if token.total and (both := _train_and_validation(label)):
@@ -113,6 +113,12 @@ class Fields:
         self.columns[Role.STEP] = number._replace(signed=False)
         if total:
             self.columns[Role.TOTAL] = total
+
+    def _subject_of(self, token: Token) -> str:
+        """Return what a figure labelled only "train" or "val" measures, if the line has said."""
+        # In "loss 0.7 train 0.9 val 0.8" the training loss has been given, so the other two are something else.
+        given = any(metric.name == self._subject for metric in self.metrics) and names.phase_of(token.label) == "train"
+        return "" if given or (token.unit == "%" and "loss" in self._subject.lower()) else self._subject
 
     def _is_aliased(self, label: str) -> bool:
         return label.lower() in self.aliases or (self.producer is not None and label.lower() in self.producer.aliases)

@@ -1,5 +1,6 @@
 """Makes series of placed rows: one point a step, in step order, the last print winning."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -67,10 +68,15 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
 
 def _name(metric: Metric, family: Family) -> str:
     winner = family.winners.get(metric.shared or "")
-    if winner and winner.shared and winner.name == metric.name:
+    if winner and winner.shared and _unitless(winner.name) == _unitless(metric.name):
         return winner.shared
     # A shared name always has its shared meaning and unit.
     return f"{metric.name} (other)" if metric.name in SHARED_NAMES else metric.name
+
+
+def _unitless(name: str) -> str:
+    """Keras prints 950ms/step, and then 1s/step."""
+    return re.sub(r"^[mu]s/", "s/", name)
 
 
 def _converted(table: Table, metric: Metric, name: str) -> Floats:

@@ -119,8 +119,8 @@ def _one_each(guides: Ints) -> bool:
 def training_bar(context: Context, prints: Ints | None = None) -> Placement | None:
     """Return the bar that the records are printed beside; with no records, one that plainly counts training."""
     bars = context.bars
-    if not len(bars):
-        return None
+    if not len(bars) or (prints is not None and len(prints) > 2 and prints[-1] < bars.offsets[0]):
+        return None  # a bar that begins after the records counts later work, such as predictions
     totals = bars[Role.TOTAL]
     if prints is not None and (totals == totals[0]).all():
         return place_counted(bars, context)

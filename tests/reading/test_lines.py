@@ -267,3 +267,13 @@ def test_a_cell_keeps_its_unit():
 def test_a_validation_figure_on_some_lines_takes_none_of_them_from_the_curve():
     series = read("ep 1 train 2.5 val 2.0\nep 2 train 1.5 val 1.5 | val acc 0.4\nep 3 train 0.5 val 1.0\n").series
     assert (len(series["loss"]), len(series["val_loss"])) == (3, 3)
+
+
+@pytest.mark.parametrize("form", ["step {s} loss {l} train 0.{e} val 0.{e}", "step {s} loss {l} | Test: 7{e}.5%"])
+def test_a_score_labelled_only_by_its_phase_is_no_loss(form):
+    assert [name for name in three(form).series if "loss" in name] == ["loss"]
+
+
+def test_a_step_time_that_changes_its_unit_is_one_series():
+    series = read("1/9 - 2s/step - loss: 2.5\n2/9 - 950ms/step - loss: 1.5\n3/9 - 500us/step - loss: 0.5\n").series
+    assert (set(series), series["step_time_s"].values.tolist()) == ({"loss", "step_time_s"}, [2, 0.95, 0.0005])

@@ -295,3 +295,13 @@ def test_keras_redraws_that_lost_their_carriage_returns_are_all_points(drawn):
     assert points(series["loss"]) == [(count, count + 0.25) for count in range(1, 121)]
     assert points(series["val_loss"]) == [(120, 0.5)]
     assert all(map(data.startswith, redraws, series["loss"].offsets.tolist()))
+
+
+def test_a_plan_that_the_run_has_passed_does_not_finish_it():
+    training = read("epochs: 2", *(f"epoch {epoch} loss 1.5" for epoch in range(1, 6)))
+    assert (training.epoch, training.epochs, training.finished) == (5, None, False)
+
+
+def test_a_bar_that_begins_after_the_records_is_not_theirs():
+    training = read(record(2.5), record(1.5), record(0.5), bar(1) + bar(2))
+    assert (len(training.series["loss"]), training.step, training.total_steps) == (3, None, None)
