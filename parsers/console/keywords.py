@@ -22,18 +22,18 @@ class Keywords:
             # A shape has a 0 where its digits were, so a keyword counts by its longest part without any.
             for part in filter(None, (shape_of_keyword(max(re.split("[0-9]+", each), key=len)) for each in keywords)):
                 owners[part] = owners.get(part, 0) | 1 << place
-        self._owners = list(owners.items())
+        self._owners = [(keyword.decode("latin-1"), bits) for keyword, bits in owners.items()]
         self._skeletons = Phrases(keyword.translate(None, _HEX) for keyword in owners)
         self._remembered = lru_cache(4096)(self._candidates)
 
     def owners_in(self, shape: bytes) -> int:
         """Return a bit for each owner of a keyword in a lower-case shape."""
         skeleton = shape.translate(None, _HEX)
-        found = 0
+        text, found = shape.decode("latin-1"), 0  # `in` is several times quicker on text than on bytes
         for keyword, bits in (self._remembered if len(skeleton) < _LONGEST_REMEMBERED else self._candidates)(skeleton):
-            if keyword in shape:
+            if keyword in text:
                 found |= bits
         return found
 
-    def _candidates(self, skeleton: bytes) -> list[tuple[bytes, int]]:
+    def _candidates(self, skeleton: bytes) -> list[tuple[str, int]]:
         return [self._owners[index] for index in self._skeletons.held_by(skeleton)]
