@@ -52,7 +52,7 @@ def analyse(line: str, dialects: Dialects) -> list[Reading]:
     line = _TAB.sub(lambda tab: " " if tab[1] is not None else BLANK, line[:LONGEST_RECORD])
     drawn = bars.find_bars(line)
     if not drawn:
-        reading = None if bars.is_transfer(line) else _read(line, dialects)
+        reading = None if bars.is_transfer(line) or bars.is_labelled_by_a_header(line) else _read(line, dialects)
         return [reading] if reading else []
     end = drawn[-1].end
     glued = _read(BLANK * end + line[end:], dialects) if line[end:].strip() else None
@@ -144,8 +144,10 @@ def _holds_a_record(fields: Fields) -> bool:
     counted = Role.STEP in fields.columns or Role.EPOCH in fields.columns
     prose = set(names.words(fields.prose))
     if not fields.metrics:
+        named_stage = Role.EPOCHS in fields.columns and len(prose) == 1 and not _SUMMARY.search(fields.prose)
         return counted and (
-            all(map(_HEADING_WORDS.fullmatch, prose)) or (fields.opens_with_counter and not fields.counter)
+            all(map(_HEADING_WORDS.fullmatch, prose))
+            or ((fields.opens_with_counter or named_stage) and not fields.counter)
         )
     if any(metric.known for metric in fields.metrics):
         return len(prose) <= _MOST_PROSE_WORDS or any(metric.shared for metric in fields.metrics)

@@ -22,6 +22,7 @@ _KERAS_BEFORE_ANOTHER = re.compile(
     rb"(?=/(?P=total) (?:\xe2\x94\x81|\[[=>.]))"
 )
 _BYTES_OR_SCALED = re.compile(r"\d%\|[^|]*\| *[\d.]+[kMGT]?/[\d.]+[kMGT]? \[")
+_AFTER_A_HEADER = re.compile(r"[^:]{0,200}[a-zA-Z0-9]  +[a-zA-Z][^ :]*: +\d+% [━─╸]")
 _OTHER_WORK = re.compile(
     r"(?i)load|fetch|map\b|filter|token|process|generat|writ|sav|scan|cach|convert|extract|resolv|captur|compil|shard"
     r"|warm|sanity|predict|infer|sampl|pars|prepar|build|read|encod|pack|format|index|embed|finding|rollout|calibrat"
@@ -81,6 +82,11 @@ def _bar(line: str, found: re.Match[str], start: int) -> Bar:
 
 def is_transfer(line: str) -> bool:
     return bool(_BYTES_OR_SCALED.search(line))
+
+
+def is_labelled_by_a_header(line: str) -> bool:
+    """Ultralytics describes its validation bar by the names of the figures to come, so the last seems to be 100%."""
+    return bool(_AFTER_A_HEADER.match(line))
 
 
 def counts_other_work(description: str) -> bool:

@@ -51,6 +51,8 @@ def _stands(metric: Metric, rivals: list[Metric], values_of: Callable[[Metric], 
     if metric.claim == names.GUESSED_LOSS:
         values = values_of(metric)
         return counted and not rivals and bool(values[-1] < values[0]) and bool((values % 1).any())
+    if metric.claim == names.GUESSED_TOTAL:
+        return counted and not rivals and _keeps_falling(values_of(metric))
     if metric.claim == names.BARE_TOTAL and metric.shared == "loss":
         return bool(rivals) and not _accumulates(values_of(metric))
     has_understudy = any(rival.shared and rival.claim < names.BARE_TOTAL for rival in rivals)
@@ -61,3 +63,12 @@ def _accumulates(values: Floats) -> bool:
     """Say whether these are running sums, which at most start again now and then."""
     recent = values[-_RECENT:]
     return len(recent) >= _FEWEST_FOR_A_TREND and bool((recent[1:] > recent[:-1]).mean() >= 0.9)
+
+
+def _keeps_falling(values: Floats) -> bool:
+    """A timing falls once, after the warm-up. Only the start is judged, so that a loss may diverge later."""
+    early = values[:_RECENT]
+    if len(early) < 2 * _FEWEST_FOR_A_TREND or not np.isfinite(early).all() or not (early % 1).any():
+        return False
+    quarters = np.array([np.sort(part)[len(part) // 2] for part in np.array_split(early, 4)])
+    return bool((quarters[1:] < quarters[:-1]).all() and quarters[-1] < 0.9 * quarters[1])

@@ -11,6 +11,7 @@ from benchtui.parsers.training import progress
 from benchtui.parsers.training.context import Context, positive
 from benchtui.parsers.training.counters import place_counted
 from benchtui.parsers.training.ending import ending_of
+from benchtui.parsers.training.epochs import counted_from_one
 from benchtui.parsers.training.events import EventScanner
 from benchtui.parsers.training.explain import Use, reasons_for
 from benchtui.parsers.training.families import Family, families_of, main_family
@@ -33,7 +34,8 @@ _GENERAL_PRODUCER = "custom"
 def derive(
     file: str, tables: Iterable[Table], settings: Mapping[str, Value], scanner: EventScanner, dialects: Dialects
 ) -> Training:
-    tables = with_leading_steps(_latest_section(under_headings(list(tables), dialects), scanner))
+    tables = _latest_section(under_headings(list(tables), dialects), scanner)
+    tables = counted_from_one(with_leading_steps(tables))
     memory = tuple(sorted(scanner.memory.values()))
     found = Training(settings=dict(settings), memory=memory, events=tuple(scanner.events), trials=scanner.trials)
     if not tables:

@@ -121,8 +121,9 @@ class Family(Rows):
         if self.layout.structured or (counted and loss and sure):
             return True
         if counted and not loss:
-            framed = self.has(Role.TOTAL) or (self.has(Role.STEP) and self.has(Role.EPOCH))
-            terse = self.counter != "pair" and all(len(metric.name.split()) <= 2 for metric in self.metrics)
+            nested = self.has(Role.STEP) and self.has(Role.EPOCH)
+            framed = (self.has(Role.TOTAL) and self.counter != "pair") or nested
+            terse = all(len(metric.name.split()) <= 2 for metric in self.metrics)
             known = any(metric.known for metric in self.metrics) or (framed and terse)
             counters = (self[role][:1000].tolist() for role in (Role.STEP, Role.EPOCH) if self.has(role))
             return known and max(len(set(counts)) for counts in counters) >= (2 if sure else _CONFIRMING_PRINTS)

@@ -94,7 +94,7 @@ class Fields:
             self._take_metric(label, token, token.number)
 
     def settle(self) -> None:
-        """Tell a count from a plan by the company it keeps: "epochs: 10" and "total_steps: 500" can be either."""
+        """Judge figures by the company they keep: "epochs: 10" and "total_steps: 500" can be a count or a plan."""
         measured = any(metric.known and metric.shared in (None, "loss", "val_loss") for metric in self.metrics)
         if self._plural_epoch and not measured and Role.EPOCH in self.columns:
             self.columns[Role.PLANNED_EPOCHS] = self.columns.pop(Role.EPOCH)
@@ -103,6 +103,10 @@ class Fields:
             del self.columns[Role.STEP]
         if measured and Role.PLANNED_STEPS in self.columns and not self.counter:
             self.offer_step("step", self.columns.pop(Role.PLANNED_STEPS), None)
+        if not any("loss" in metric.name.lower() for metric in self.metrics):
+            for metric in self.metrics:
+                if metric.claim == names.BARE_TOTAL and metric.shared == "loss":  # of losses, or of times
+                    self.columns[metric._replace(claim=names.GUESSED_TOTAL)] = self.columns.pop(metric)
 
     def offer_step(self, counter: Counter, number: Number, total: Number | None) -> None:
         if self.counter and COUNTERS.index(self.counter) <= COUNTERS.index(counter):
@@ -194,8 +198,8 @@ class Fields:
                 self._hear(token.label)
                 self._take_epoch(token)
                 return True
-        if self.metrics and token.opener == "(":  # as in "accuracy 41% (50/128)"
-            return False
+        if self.metrics and (token.opener == "(" or (token.assigned and len(token.label) == 1)):
+            return False  # as in "accuracy 41% (50/128)", or "p=3/10" for patience
         if free and token.label and not token.assigned and following and following.heading.strip() == ":":
             self._hear(token.label)  # as in "eval 200: train 1.5 | val 1.6"
             self.offer_step("pair", token.number, token.total)

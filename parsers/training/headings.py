@@ -49,7 +49,7 @@ def _named_rows(tables: list[Table], dialects: Dialects) -> Iterator[Table]:
 def _named(table: Table, header: Table, dialects: Dialects) -> Table | None:
     producer = dialects.producer_of(header.sample)
     counter = table.layout.counter
-    columns: dict[Column, Column] = {role: role for role in (Role.STEP, Role.TOTAL) if role in table}
+    columns: dict[Column, Column] = {role: role for role in table.layout.columns if isinstance(role, Role)}
     for cell in table.layout.columns:
         if not isinstance(cell, Cell) or cell.denominator:
             continue
@@ -59,7 +59,8 @@ def _named(table: Table, header: Table, dialects: Dialects) -> Table | None:
         if column is None or column in columns:
             continue
         columns[column] = cell
-        counter = counter or (meaning.counter if meaning else "")
+        if column is Role.STEP:
+            counter = counter or (meaning.counter if meaning else "step")
         if column in (Role.STEP, Role.EPOCH) and (denominator := Cell(cell.position, denominator=True)) in table:
             columns[Role.TOTAL if column is Role.STEP else Role.EPOCHS] = denominator
     counted = not (table[columns[Role.STEP]] % 1).any() if Role.STEP in columns else Role.EPOCH in columns

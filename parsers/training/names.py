@@ -17,6 +17,7 @@ ALIASED = -1  # named by a producer or by the user
 BARE_TOTAL = TEST_LOSS = 8  # "total" beside other losses; and a test loss, to be val_loss
 SOLE_LOSS = 9  # a qualified loss, such as dice_loss, which is the loss where it has no rival
 GUESSED_LOSS = 10  # a figure labelled only "train", "val" or "mse", which is the loss where it falls
+GUESSED_TOTAL = 11  # "total" beside nothing called a loss, which is the loss where it keeps falling
 UNSURE_PERCENT = 5  # an MFU with no % sign, which may be a fraction
 
 _SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
@@ -87,7 +88,7 @@ _COUNTERS: dict[str, Counter] = {
     r"(?:iter(?:ation)?s?|itr?|niter)(?: (?:num|number|no|id|idx|count))?": "iter",
     r"batches|(?:mini ?)?batch(?: (?:idx|id|index|num|no|number|i))?|idx|episodes?": "batch",
 }
-_EPOCH = r"epochs?(?: (?:num|number|no|id|idx))?|ep|epo|epch|e|round"
+_EPOCH = r"epochs?(?: (?:num|number|no|id|idx))?|ep|epo|epch|e|round|cycle|generation"
 _PLANNED = {
     Role.PLANNED_STEPS: r"(?:total|max|num)(?: number of| optimization| num)?(?: train| training)?"
     r" (?:steps|iters?|iterations)|max updates?|train(?:ing)? (?:iters|steps)|t total|calculated number of iterations",
@@ -277,7 +278,7 @@ def _loss(name: str, parts: tuple[str, ...]) -> Metric | None:
     claim = next((2 * place for place, pattern in enumerate(_LOSSES) if re.fullmatch(pattern, text)), None)
     if claim is not None:
         claim += any(re.fullmatch(_MEANS, word) for word in parts)
-    elif text in ("mse", "bce"):
+    elif text in ("mse", "bce", "objective"):
         claim = GUESSED_LOSS
     elif "loss" in text and len(core) <= 4 and not _NOT_THE_LOSS.search(text):
         claim = SOLE_LOSS

@@ -13,7 +13,7 @@ _CELL = re.compile(
     r"(?: *[▼▲▽△↓↑→])?|No log|N/A|n/a|None|[-+—–*]+)"
     rf"(?=[ {_RULES}:]|$)"
 )
-_BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)")
+_BAR_AFTER = re.compile(r": +\d+%[^\d]*(\d+)/(\d+)(?:[^a-z]{0,30}? (?P<pace>\d+\.\d+)(?P<unit>it/s|s/it))?")
 _REMARK = re.compile(r"(?i)\W*(?:(?:(?:new )?best|saved|m?s|sec|min)\W*)?")  # a mark on the best row, or a unit
 _MOST_CELLS = 40
 _FLAG_COLUMN = "cp"  # skorch marks checkpoints with a plus, and leaves it empty otherwise
@@ -47,6 +47,8 @@ def read_row(text: str) -> Reading | None:
         end, cells = cell.end(), cells + bool(cell[0].strip(" +-"))
     if bar := _BAR_AFTER.match(text, end):
         columns |= {Role.STEP: Number(bar.span(1), signed=False), Role.TOTAL: Number(bar.span(2), signed=False)}
+        if bar["pace"]:
+            columns[Role.RATE if bar["unit"] == "it/s" else Role.PERIOD] = Number(bar.span("pace"), signed=False)
     elif not _REMARK.fullmatch(text, end):
         return None
     if len(columns) < 2:

@@ -17,6 +17,7 @@ _VALUE = re.compile(
     # Digits that touch a word belong to it (top5, bf16), unless the word is a counter or the number a fraction.
     r"(?:(?<![\w.@])|(?<=(?i:epoch|batch))|(?<=(?i:step|iter))|(?<=(?<![\w/.])(?i:ep|it))"
     r"|(?:(?<=(?<![\w/.])(?i:epoch_))|(?<=(?<![\w/.])(?i:step_|iter_)))(?=\d+[ :,](?! *-?\d))"
+    r"|(?<=(?<![\w/.-])[BS])(?=\d+/\d)|(?<=(?<![\w/.-])E)(?=\d+(?:/\d+)?[ \]|:,](?!\x01))"
     r"|(?<=(?i:loss))(?=\d+\.\d)|(?<=(?i:lr))(?=\d+[.e]))"
     rf"(?P<number>(?=(?P<digits>(?P<comma>{_DECIMAL_COMMA})|{NUMBER}))(?P=digits)|(?<![a-zA-Z]){NON_FINITE})"
     rf"(?:(?: */ *| of | out of )(?P<total>{NUMBER}))?"
@@ -33,6 +34,7 @@ _LABEL = re.compile(r"(?:[\w@%/^-]|\.(?! )|(?<=\w)'(?=s )|\([^()]{0,30}\)|\[[a-z
 _LABEL_START = re.compile(r"[^\W\d]|[(\[]|\d[a-zA-Z]")
 _WORD_VALUE = re.compile(r"(?:(?<==)\S+|(?:n/a|none|null|true|false)\b) +(?=\S)", re.I)
 _WORDS_AFTER = re.compile(r"(?: |(?=[^\x00-~]))((?:[^\W\d][\w/]* ?){1,3}?) *(?:[,，：|;)\]\x01]|: (?![-\d])|$)")
+_EPOCH_AFTER = re.compile(r"(?i)[ -] *(epoch)(?= ?[(\[] *\d+/\d|: ?[a-z])")
 _LONGEST_LABEL = 90
 
 
@@ -71,7 +73,8 @@ def tokenise(text: str) -> tuple[list[Token], str]:
     for found in _values(text):
         token = _token(text, done, found)
         done = found.end()
-        if token.label in ("", "第") and not token.bracketed and (words := _WORDS_AFTER.match(text, done)):
+        unlabelled = token.label in ("", "第") and not token.bracketed
+        if unlabelled and (words := _EPOCH_AFTER.match(text, done) or _WORDS_AFTER.match(text, done)):
             token.label, token.label_span, done = words[1].strip(), words.span(1), words.end(1)
         tokens.append(token)
     return tokens, text[done:]

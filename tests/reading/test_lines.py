@@ -27,6 +27,9 @@ BY_STEP = [
     "Loss after {s} iterations: {l}",
     "step {s} | best loss: 0.1 | loss: {l}",
     "step {s} recon_loss 0.2 kl_loss 0.1 total {l}",
+    "step {s} train objective {l}",
+    "E1 B{s}/900 loss={l}",
+    "0-epoch ({s}/900): loss {l}",
     "it {s} loss {{total {l}, match 0.2}}",
     "{{'step': {s}, 'time': {{'total': 9.5}}, 'losses': {{'cls': 0.2, 'total': {l}}}}}",
     "Loss: {l} | Acc: 41.2% (50/128) {s}/600",
@@ -52,6 +55,7 @@ BY_STEP = [
     "{s} val 1.5\n{s} train {l}",
     "Epoch is [1/5], mini-batch is [{s}/900], batch_loss is {l}",
     "Step  Loss  Acc\n{s}  {l}  50.2% ★",
+    "Step  Loss  Acc\n\x1b[38;5;244m{s}\x1b[0m  \x1b[36m{l}\x1b[0m  0.5",
     "Step  Loss  Acc\n{s}  {l} ↓  50.2%↑",
     "Step  Loss  Acc\n{s}  {l}  50.2% <- new best",
     "step: {{{s}/900}}, loss : {{{l}}}",
@@ -74,6 +78,8 @@ BY_EPOCH = [
     "Epoch #{e} | Train: loss={l} acc=0.5 | Val: loss=1.5 acc=0.4",
     "== train epoch {e} ==\nEpoch {e} | loss = {l}\n== validate epoch {e} ==\nEpoch {e} | loss = 1.5",
     "Epoch {e}\nloss {l}\nEvaluating epoch {e}\nloss 1.5",
+    "E{e} loss={l} p={e}/50",
+    "cycle={e} loss={l}",
     "Start epoch {e}\ntr_loss {l} va_loss 1.5",
     "epoch {e}  train {l}  val 1.5",
     "epoch_{e} BCE: {l}",
@@ -277,3 +283,12 @@ def test_a_score_labelled_only_by_its_phase_is_no_loss(form):
 def test_a_step_time_that_changes_its_unit_is_one_series():
     series = read("1/9 - 2s/step - loss: 2.5\n2/9 - 950ms/step - loss: 1.5\n3/9 - 500us/step - loss: 0.5\n").series
     assert (set(series), series["step_time_s"].values.tolist()) == ({"loss", "step_time_s"}, [2, 0.95, 0.0005])
+
+
+@pytest.mark.parametrize(
+    ("totals", "is_loss"),
+    [([9 / at for at in range(2, 14)], True), ([9.5, *(1.5 - at / 999 for at in range(11))], False)],
+)
+def test_a_total_of_unnamed_parts_is_the_loss_only_where_it_keeps_falling(totals, is_loss):
+    series = read("".join(f"step {at}/99 total={total:.3f} edge=0.1\n" for at, total in enumerate(totals))).series
+    assert (len(series["total"]), "loss" in series) == (12, is_loss)

@@ -171,3 +171,8 @@ def test_a_damaged_or_half_written_wandb_file_keeps_every_whole_record_that_it_c
     assert (len(cut.training.series["loss"]), cut.notes) == (199, ())
     assert damaged.training.step == 199 and len(damaged.training.series["loss"]) > 140
     assert "damaged at byte" in damaged.notes[0]
+
+
+def test_a_first_column_named_like_a_total_counts_the_steps():
+    loss = read_bytes(b"NumIters,Seconds,loss\n0.0,2.5,3.5\n500.0,9.5,2.5\n", "train.csv").training.series["loss"]
+    assert (loss.steps.tolist(), loss.values.tolist()) == ([0, 500], [3.5, 2.5])

@@ -305,3 +305,29 @@ def test_a_plan_that_the_run_has_passed_does_not_finish_it():
 def test_a_bar_that_begins_after_the_records_is_not_theirs():
     training = read(record(2.5), record(1.5), record(0.5), bar(1) + bar(2))
     assert (len(training.series["loss"]), training.step, training.total_steps) == (3, None, None)
+
+
+def test_rows_that_count_epochs_from_zero_follow_the_bar_above_them():
+    epochs = (f"Epoch {at + 1}/3 : [10/20]\nEpoch {at + 1}/3 : [20/20]\n{at}  0.5  0.75" for at in range(2))
+    training = read("epoch  train_loss  valid_loss", *epochs)
+    assert (training.series["loss"].epochs.tolist(), training.epoch, training.epochs) == ([1, 2], 2, 3)
+    assert (training.step, training.total_steps) == (40, 60)
+
+
+def test_a_bars_percentage_is_no_value_of_the_label_before_it():
+    training = read(*(f"step {at} loss 0.5\n  top1_acc  top5_acc: 100% ━━━━━━ 5/5 9.0it/s" for at in (1, 2, 3)))
+    assert set(training.series) == {"loss"}
+
+
+def test_an_epochs_heading_may_name_the_model():
+    assert read("Student Epoch 1/20", "Batch 10/50, Loss: 1.5", "Batch 20/50, Loss: 1.25").total_steps == 1000
+
+
+def test_figures_with_an_epoch_and_a_count_are_series_whatever_their_names():
+    series = read(*(f"Epoch 1 [{step}/90] pose=1.5 gaze=0.5" for step in (10, 20, 30))).series
+    assert {name: len(each) for name, each in series.items()} == {"pose": 3, "gaze": 3}
+
+
+@pytest.mark.parametrize("drawn", ["50% ━━━─── 20/40 4.0it/s 5.0s<5.0s", "50%|██  | 20/40 [00:05<00:05,  4.00it/s]"])
+def test_a_row_that_ends_in_a_bar_gives_the_pace(drawn):
+    assert read("Epoch  box_loss  Size", f"1/8  0.91  640: {drawn}").step_seconds == 0.25

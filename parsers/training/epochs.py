@@ -1,0 +1,29 @@
+"""One log may count its epochs both ways: "Epoch 1/3" on a bar, and 0 in the row of figures below it."""
+
+import numpy as np
+
+from benchtui.parsers.training.context import last_before
+from benchtui.parsers.training.families import Rows
+from benchtui.parsers.training.layout import Role
+from benchtui.parsers.training.tables import Table
+
+
+def counted_from_one(tables: list[Table]) -> list[Table]:
+    """Renumber the lines that begin at epoch 0 and are always one behind such a heading."""
+    bare = [table for table in tables if Role.EPOCH in table and Role.EPOCHS not in table and table.layout.metrics]
+    headings = Rows(table for table in tables if Role.EPOCH in table and Role.EPOCHS in table)
+    if not len(headings) or not any(table[Role.EPOCH][0] == 0 and not table.layout.validation for table in bare):
+        return tables
+    behind = {
+        table
+        for table in bare
+        if (last_before(headings.offsets, headings[Role.EPOCH], table.offsets) == table[Role.EPOCH] + 1).all()
+    }
+    return [_one_later(table) if table in behind else table for table in tables]
+
+
+def _one_later(table: Table) -> Table:
+    later = Table(table.layout, table.sample)
+    columns = [table[column] + 1 if column is Role.EPOCH else table[column] for column in table.layout.columns]
+    later.extend(np.array(columns), table.offsets, table.lines)
+    return later
