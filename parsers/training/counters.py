@@ -100,7 +100,9 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
     changes = np.flatnonzero(epochs[1:] > epochs[:-1])
     if len(changes):
         reached = np.maximum.reduceat(counts, np.concatenate(([0], changes + 1)))[:-1]
-        went_back = counts[changes + 1] <= reached
+        firsts = counts[np.concatenate(([0], changes + 1))]
+        # With gradient accumulation, an epoch may begin at the step where the last one ended.
+        went_back = (firsts[1:] < reached) | (firsts[1:] <= firsts[:-1])
         restarts = went_back.any() if counter in WITHIN_EPOCH else went_back.mean() >= 0.5
     else:
         named = shown.rows.has(Role.EPOCH) or context.has_epoch_headings

@@ -9,7 +9,7 @@ from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Series
 from benchtui.parsers.training import progress
 from benchtui.parsers.training.context import Context, positive
-from benchtui.parsers.training.counters import place_counted
+from benchtui.parsers.training.counters import WITHIN_EPOCH, place_counted
 from benchtui.parsers.training.ending import ending_of
 from benchtui.parsers.training.epochs import counted_from_one
 from benchtui.parsers.training.events import EventScanner
@@ -100,7 +100,7 @@ def _all_series(
 
     def merit(family: Family) -> tuple[object, ...]:
         val_loss = family.winners.get("val_loss")
-        by_batch = family.counter in ("batch", "pair", "bar")
+        by_batch = family.counter in WITHIN_EPOCH
         return (
             val_loss is not None and val_loss.claim >= TEST_LOSS,
             family.layout.validation and by_batch,
@@ -109,6 +109,7 @@ def _all_series(
 
     others = sorted((family for family in families if family is not main), key=merit)[:_MOST_FAMILIES]
     found: dict[str, Series] = {}
+    held: set[str] = set()  # an evaluation's own line is better than its echo on the main line
     uses = []
     for family in (main, *others):
         if family is not main and not _adds_series(family, main):
@@ -116,12 +117,23 @@ def _all_series(
         placed = placement if family is main else place_secondary(family, placement, main.counter, context)
         taken = []
         for metric, series in series_of(family, placed, file):
-            if series.name not in found and len(found) < MOST_SERIES and _belongs(series, metric, family, main):
+            wanted = series.name not in found or (
+                series.name in held and _is_its_source(series, found[series.name], family)
+            )
+            if wanted and len(found) < MOST_SERIES and _belongs(series, metric, family, main):
                 found[series.name] = series
                 taken.append(series.name)
         uses.append(Use(family, placed, taken, family is main))
+        held = {"val_loss"} & set(taken) if family is main and main.may_hold_evaluations else held - set(taken)
     order = {name: place for place, name in enumerate(SHARED_NAMES)}
     return dict(sorted(found.items(), key=lambda item: order.get(item[0], len(order)))), uses
+
+
+def _is_its_source(series: Series, echo: Series, family: Family) -> bool:
+    """The last evaluation may have had no echo."""
+    evaluates = family.layout.validation and family.counter not in WITHIN_EPOCH
+    alike = len(series) - len(echo) in (0, 1) and np.allclose(series.values[: len(echo)], echo.values, rtol=0.01)
+    return evaluates and alike
 
 
 def _belongs(series: Series, metric: Metric, family: Family, main: Family) -> bool:

@@ -17,7 +17,7 @@ from benchtui.parsers.training.layout import Column, Counter, Layout, Metric, Ro
 from benchtui.parsers.training.tables import Table
 
 _HEADING_REACH = 3  # lines
-_RANK_SAMPLE = 100_000  # rows
+_SAMPLE_ROWS = 100_000
 _CONFIRMING_PRINTS = 3
 """A line that may be configuration is believed once its counter has taken this many values."""
 
@@ -108,6 +108,14 @@ class Family(Rows):
         return Rows(table for table in self.tables if metric in table)[metric]
 
     @cached_property
+    def may_hold_evaluations(self) -> bool:
+        """Say whether the line is printed many times an epoch, and so more often than an evaluation is made."""
+        if self.layout.structured or self.layout.validation or not self.counter:
+            return False
+        epochs = self[Role.EPOCH][:_SAMPLE_ROWS] if self.has(Role.EPOCH) else np.empty(0)
+        return self.counter == "bar" or bool(2 * (epochs[1:] == epochs[:-1]).sum() > len(epochs))
+
+    @cached_property
     def producer(self) -> str | None:
         named = [table for table in self.tables if table.layout.producer]
         return max(named, key=len).layout.producer if named else None
@@ -182,7 +190,7 @@ def _under_a_heading(family: Family, tables: list[Table]) -> bool:
 def _ranks_that_print(family: Family) -> int:
     if not family.has(Role.RANK):
         return 1
-    ranks = np.nan_to_num(family[Role.RANK][:_RANK_SAMPLE])
+    ranks = np.nan_to_num(family[Role.RANK][:_SAMPLE_ROWS])
     return round(len(ranks) / int((ranks == ranks[0]).sum())) if (ranks[1:] == ranks[0]).any() else 1
 
 

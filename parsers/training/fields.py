@@ -13,6 +13,7 @@ _ROLE_ALIASES = {role.value: role for role in (Role.STEP, Role.TOTAL, Role.EPOCH
 _BOTH_PHASES = re.compile(r"(?i)\btr(?:ain)?(?:ing)? ?/ ?(val\w*|test|dev)\b")
 _COUNTED = re.compile(r"(?i)(?:training |mini-?)?(?:(?P<epochs>epoch)|step|iter|batch|update|example|sample)\w*")
 _GROUP_OF_LOSSES = re.compile(r"(?i)(\w*loss(?:es)?)['\"]?[:= ]*\{[^{}]*$")  # as in "loss {cls 0.5, total 1.5}"
+_NO_HEADING = re.compile(r"(?i)\w+[._][\w.]+|\w+ ?[:=] ?(?:n/a|none)\b")  # a logger's name, or a figure still to come
 _UNIX_TIME = 1e9
 
 
@@ -131,8 +132,7 @@ class Fields:
         self.prose += f" {heading}"
         if not self.metrics:
             self.lead += f" {heading}"
-        # A dotted name is a logger's or a module's, and a quoted pair may be anything.
-        self.phase = names.phase_of(re.sub(r"\w+[._][\w.]+", "", heading)) or self.phase
+        self.phase = names.phase_of(_NO_HEADING.sub("", heading)) or self.phase
         if subject := re.search(r"(?i)(?:\w+[ _]){0,2}(?:loss|cost|acc\w*)\b", heading):
             self._subject = subject[0]
 

@@ -13,7 +13,8 @@ _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _STAMP = re.compile(
     r"(?<![\d.])(?:(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)[ T_,|-]{1,3}"
     # Where the order of day and month is open, only the time of day is used.
-    r"|\d\d[-/.]\d\d(?:[-/.]\d{2,4})?[ _-]{1,3}|(?P<glog>\b[IWEF]\d{4} )"
+    # "10/20 0:00:05" is a bar's count and its time so far.
+    r"|(?!\d\d/\d\d +\d:)\d\d[-/.]\d\d(?:[-/.]\d{2,4})?[ _-]{1,3}|(?P<glog>\b[IWEF]\d{4} )"
     rf"|(?:[A-Z][a-z]{{2}},? )?(?:{_MONTH} +\d\d?,?|\d\d?[ -]{_MONTH})(?:[ -]\d{{2,4}})? )?"
     rf"{_TIME}(?(glog) +\d*|(?: (?:[A-Z]{{3}} )?20\d\d\b)?)",
     re.ASCII,

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchtui.parsers.series import Floats, Ints, Series
+from benchtui.parsers.training import names
 from benchtui.parsers.training.families import Family, Rows
 from benchtui.parsers.training.layout import Metric, Role
-from benchtui.parsers.training.names import SHARED_NAMES, SOLE_LOSS
 from benchtui.parsers.training.placement import Placement
 from benchtui.parsers.training.tables import Table
 
@@ -46,7 +46,7 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
         for metric in table.layout.metrics:
             by_name.setdefault(_name(metric, family), {}).setdefault(table, metric)
     frames: dict[tuple[Table, ...], tuple[Rows, Ints | slice, Series]] = {}
-    for name, metrics in sorted(by_name.items(), key=lambda item: item[0] not in SHARED_NAMES):
+    for name, metrics in sorted(by_name.items(), key=lambda item: item[0] not in names.SHARED_NAMES):
         tables = tuple(metrics)
         if tables not in frames:
             frames[tables] = _frame(family, tables, placement, file)
@@ -57,13 +57,22 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
             series = series.take(values >= 0)
         if name == "val_loss" and "loss" in by_name and np.isnan(values[:1]).any():  # likewise, not evaluated yet
             series = series.take(np.logical_or.accumulate(~np.isnan(values)))
+        if _repeats_an_evaluation(series, family):
+            series = series.take(np.append(True, series.values[1:] != series.values[:-1]))
         if len(series):
             metric = metrics[tables[0]]
             yield metric, series
             if (
-                name == metric.shared and metric.claim >= SOLE_LOSS and name in ("loss", "val_loss")
+                name == metric.shared and metric.claim >= names.SOLE_LOSS and name in ("loss", "val_loss")
             ):  # it only stands in for the loss
                 yield metric, replace(series, name=metric.name)
+
+
+def _repeats_an_evaluation(series: Series, family: Family) -> bool:
+    """Lightning's bar and litgpt's line carry the last validation figures through every training step."""
+    if len(series) < 3 or not family.may_hold_evaluations or names.phase_of(series.name) != "val":
+        return False
+    return bool((series.values[1:] == series.values[:-1]).mean() > 0.5)
 
 
 def _name(metric: Metric, family: Family) -> str:
@@ -71,7 +80,7 @@ def _name(metric: Metric, family: Family) -> str:
     if winner and winner.shared and _unitless(winner.name) == _unitless(metric.name):
         return winner.shared
     # A shared name always has its shared meaning and unit.
-    return f"{metric.name} (other)" if metric.name in SHARED_NAMES else metric.name
+    return f"{metric.name} (other)" if metric.name in names.SHARED_NAMES else metric.name
 
 
 def _unitless(name: str) -> str:

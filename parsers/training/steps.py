@@ -49,7 +49,7 @@ def _place_under(headings: Rows, family: Family, epochs: Floats | None, context:
     guide = place_counted(headings, context)
     if guide.steps is None:
         return None
-    steps = last_before(headings.offsets, guide.steps, family.offsets)
+    steps = last_before(guide.kept(headings.offsets), guide.kept(guide.steps), family.offsets)
     return Placement(family, steps, epochs, None, ~np.isnan(steps), guide.total, source="the line above", guide=guide)
 
 
@@ -79,7 +79,7 @@ def place_secondary(family: Family, main: Placement, main_counter: Counter, cont
     if own and family.layout.validation and family.has(Role.TOTAL):
         own = main.total == positive(family[Role.TOTAL][-1])
     if own and family.layout.validation and family.counter != main_counter and main.steps is not None:
-        own = _agrees(family[Role.STEP], _steps_before(main, family.offsets))
+        own = _agrees(family, main)
     if own or (family.counter == main_counter != "" and not family.layout.validation):
         return place_counted(family, context)
     epochs = epochs_of(family, context)
@@ -107,9 +107,14 @@ def _steps_before(main: Placement, offsets: Ints) -> Floats:
     return last_before(known.kept(known.rows.offsets), known.kept(known.steps), offsets)
 
 
-def _agrees(counts: Floats, steps: Floats) -> bool:
-    """Tell a validation line that names the training step from one that counts its own batches."""
-    return not (counts < steps).mean() > 0.5
+def _agrees(family: Family, main: Placement) -> bool:
+    """Tell a validation line that names the training step from one that counts its own batches, or micro-batches."""
+    known = main.guide or main
+    assert known.steps is not None
+    following = np.searchsorted(known.kept(known.rows.offsets), family.offsets)
+    counts, after = family[Role.STEP], np.append(known.kept(known.steps), np.nan)[following]
+    behind, ahead = counts < _steps_before(main, family.offsets), (counts > after + 1)[~np.isnan(after)]
+    return bool(2 * behind.sum() <= len(behind) and 2 * ahead.sum() <= len(ahead))
 
 
 def _one_each(guides: Ints) -> bool:

@@ -331,3 +331,33 @@ def test_figures_with_an_epoch_and_a_count_are_series_whatever_their_names():
 @pytest.mark.parametrize("drawn", ["50% ━━━─── 20/40 4.0it/s 5.0s<5.0s", "50%|██  | 20/40 [00:05<00:05,  4.00it/s]"])
 def test_a_row_that_ends_in_a_bar_gives_the_pace(drawn):
     assert read("Epoch  box_loss  Size", f"1/8  0.91  640: {drawn}").step_seconds == 0.25
+
+
+def test_a_count_of_two_digits_before_a_duration_is_no_date():
+    loss = read(*(f"Epoch 1/2 ━━━━ {step}/20 0:00:05 • 0:00:05 loss: 1.5" for step in (10, 20))).series["loss"]
+    assert loss.steps.tolist() == [10, 20]
+
+
+def test_an_evaluation_that_a_bar_carries_along_is_one_point():
+    draws = [(0, 4, ""), (0, 4, 2.5), *((1, count, 2.5) for count in range(5)), (1, 4, 1.5), (2, 1, 1.5), (2, 2, 1.5)]
+    lines = (bar(count, 4, f"Epoch {at}:", ", loss=3.5" + (val and f", val_loss={val}")) for at, count, val in draws)
+    assert points(read("".join(lines)).series["val_loss"]) == [(4, 2.5), (8, 1.5)]
+
+
+def test_an_epoch_may_begin_within_a_step_and_an_evaluation_may_count_micro_batches():
+    lines, shown = [], "n/a"
+    for at in range(1, 19):
+        lines.append(
+            f"Epoch {(at + 5) // 6} | iter {at} step {at // 2} | loss train: 2.5, val: {shown} | iter time: 9 ms"
+        )
+        if at % 6 == 0:
+            lines.append(f"iter {at}: val loss {18 / at:.4f}")
+            shown = f"{18 / at:.3f}"
+    series = read(*lines).series
+    assert series["loss"].steps.tolist() == series["step_time_s"].steps.tolist() == list(range(10))
+    assert points(series["val_loss"]) == [(3, 3), (6, 1.5), (9, 1)]
+
+
+def test_a_row_below_an_evaluations_bar_is_at_the_training_bars_count():
+    epochs = (f"Epoch {at}/3 : [20/20]\nEpoch {at}/3 : [5/5]\n{at}  0.5  0.75" for at in (1, 2))
+    assert read("epoch  train_loss  valid_loss", *epochs).series["loss"].steps.tolist() == [20, 40]
