@@ -38,7 +38,10 @@ _LINE_PHASE = re.compile(
     r"|[(\[](?P<marked>val|valid|validation|eval|test)[)\]]\W*$|\b(?:is_)?train(?:ing)?['\"]? ?[:=] ?false\b"
 )
 _EVALUATING = re.compile(r"(?:(?:start|run)\w* )?(?:eval|valid|test)\w*(?: (?:the|net|model|at|on|for))*")
-_HEADING_WORDS = re.compile(r"start\w*|begin\w*|running|now|on|of|at|train|training|for|the|current|fold|step")
+_LOGGER_NAME = re.compile(r"^\W*\w+(?:\.\w+)+ [-|:]")
+_HEADING_WORDS = re.compile(
+    r"start\w*|begin\w*|running|now|on|of|at|train|training|for|the|current|fold|step|going|into"
+)
 
 
 def analyse(line: str, dialects: Dialects) -> list[Reading]:
@@ -144,6 +147,7 @@ def _holds_a_record(fields: Fields) -> bool:
     counted = Role.STEP in fields.columns or Role.EPOCH in fields.columns
     prose = set(names.words(fields.prose))
     if not fields.metrics:
+        prose = set(names.words(_LOGGER_NAME.sub("", fields.prose)))
         named_stage = Role.EPOCHS in fields.columns and len(prose) == 1 and not _SUMMARY.search(fields.prose)
         return counted and (
             all(map(_HEADING_WORDS.fullmatch, prose))

@@ -26,6 +26,7 @@ _AFTER_A_HEADER = re.compile(r"[^:]{0,200}[a-zA-Z0-9]  +[a-zA-Z][^ :]*: +\d+% [â
 _OTHER_WORK = re.compile(
     r"(?i)load|fetch|map\b|filter|token|process|generat|writ|sav|scan|cach|convert|extract|resolv|captur|compil|shard"
     r"|warm|sanity|predict|infer|sampl|pars|prepar|build|read|encod|pack|format|index|embed|finding|rollout|calibrat"
+    r"|train (?:dataset|split)"
 )
 
 

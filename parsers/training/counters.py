@@ -103,7 +103,7 @@ def _epochs_completed(shown: Placement, totals: Floats | None, counter: Counter,
         firsts = counts[np.concatenate(([0], changes + 1))]
         # With gradient accumulation, an epoch may begin at the step where the last one ended.
         went_back = (firsts[1:] < reached) | (firsts[1:] <= firsts[:-1])
-        restarts = went_back.any() if counter in WITHIN_EPOCH else went_back.mean() >= 0.5
+        restarts = (firsts[1:] <= reached).any() if counter in WITHIN_EPOCH else went_back.mean() >= 0.5
     else:
         named = shown.rows.has(Role.EPOCH) or context.has_epoch_headings
         restarts = (

@@ -89,7 +89,7 @@ def _bare_progress(context: Context) -> Placement | None:
     unnamed = bar is not None and not any(table.layout.tag or Role.EPOCH in table for table in bar.rows.tables)
     if bar and bar.steps is not None and unnamed and not context.planned(Role.PLANNED_STEPS):
         # A bar with no description that has run to its end may have counted anything.
-        return bar if bar.total and bar.kept(bar.steps)[-1] < bar.total else None
+        return bar if bar.total and bar.kept(bar.rows[Role.STEP])[-1] < bar.kept(bar.rows[Role.TOTAL])[-1] else None
     return bar
 
 

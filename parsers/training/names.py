@@ -106,6 +106,7 @@ _NOT_A_COUNT = frozenset(
         "skipped",
         "nan",
         "micro",
+        "effective",
         "accumulation",
         "accum",
         "remaining",

@@ -28,14 +28,14 @@ def test_the_loss_and_the_throughput_can_be_named(tmp_path):
 @pytest.mark.parametrize(
     ("config", "line", "note"),
     [
-        ('loss = "objectve"', "objective {}", "loss: no line has the label 'objectve'; did you mean 'objective'?"),
-        ('loss = "objective"', "accuracy {}", "loss: no line has the label 'objective'"),
+        ('loss = "enrgy"', "energy {}", "loss: no line has the label 'enrgy'; did you mean 'energy'?"),
+        ('loss = "energy"', "accuracy {}", "loss: no line has the label 'energy'"),
         (
             'throughput = "frame"',
             "loss {} frames 9",
             "throughput: no line has the label 'frame'; did you mean 'frames'?",
         ),
-        ('loss = ["Objective", "objectve"]', "objective {}", None),
+        ('loss = ["Energy", "enrgy"]', "energy {}", None),
         ('throughput = "tokens_per_s"', "loss {} tokens_per_sec 9", None),
         ('loss = "loss_g"', "loss {}", None),
     ],

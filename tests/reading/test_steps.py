@@ -361,3 +361,26 @@ def test_an_epoch_may_begin_within_a_step_and_an_evaluation_may_count_micro_batc
 def test_a_row_below_an_evaluations_bar_is_at_the_training_bars_count():
     epochs = (f"Epoch {at}/3 : [20/20]\nEpoch {at}/3 : [5/5]\n{at}  0.5  0.75" for at in (1, 2))
     assert read("epoch  train_loss  valid_loss", *epochs).series["loss"].steps.tolist() == [20, 40]
+
+
+def test_a_bar_that_prepares_the_train_dataset_is_not_training():
+    assert read(bar(20, label="Truncating train dataset:")).step is None
+
+
+def test_the_end_of_an_announced_epoch_is_not_the_end_of_the_run():
+    training = read("lab.loop - Going into epoch 1", bar(20, postfix=", loss=2.5") + bar(40, postfix=", loss=1.5"))
+    assert (training.step, training.finished) == (40, False)
+
+
+def test_an_epoch_that_shows_only_its_last_count_is_a_new_one():
+    training = read("Epoch 1/5", "8/10 - loss: 2.5", "10/10 - loss: 2.5", "Epoch 2/5", "10/10 - loss: 1.5")
+    assert (training.step, training.total_steps, training.finished) == (20, 50, False)
+
+
+def test_a_batch_size_in_an_epochs_heading_is_no_count():
+    training = read("Epoch 1/3 | Effective batch: 96", "batch 50/100 loss 2.5", "batch 100/100 loss 1.5")
+    assert (training.total_steps, training.finished) == (300, False)
+
+
+def test_bars_that_ended_before_the_first_epoch_are_not_training():
+    assert read(bar(40), bar(20) + bar(40), "Epoch 1/100").step is None
