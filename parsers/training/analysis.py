@@ -127,9 +127,8 @@ def _fields(line: str, masked: Masked, producer: Producer | None, dialects: Dial
     fields.prose += f" {rest}"
     if not fields.metrics:
         fields.lead += f" {rest}"
-        if (fields.counter or Role.EPOCH in fields.columns) and _EVALUATING.fullmatch(
-            " ".join(names.words(fields.prose))
-        ):
+        counted = fields.counter or Role.EPOCH in fields.columns
+        if counted and _EVALUATING.fullmatch(" ".join(names.words(fields.prose))):
             fields.phase, fields.prose = "val", ""
     return fields
 
@@ -145,17 +144,20 @@ def _named_tokens(line: str, producer: Producer | None) -> Iterator[Token]:
 
 def _holds_a_record(fields: Fields) -> bool:
     counted = Role.STEP in fields.columns or Role.EPOCH in fields.columns
-    prose = set(names.words(fields.prose))
     if not fields.metrics:
-        prose = set(names.words(_LOGGER_NAME.sub("", fields.prose)))
-        named_stage = Role.EPOCHS in fields.columns and len(prose) == 1 and not _SUMMARY.search(fields.prose)
-        return counted and (
-            all(map(_HEADING_WORDS.fullmatch, prose))
-            or ((fields.opens_with_counter or named_stage) and not fields.counter)
-        )
+        return counted and _is_a_heading(fields)
+    prose = set(names.words(fields.prose))
     if any(metric.known for metric in fields.metrics):
         return len(prose) <= _MOST_PROSE_WORDS or any(metric.shared for metric in fields.metrics)
     return len(prose) <= 2 if counted else not prose and len(fields.columns) == 1
+
+
+def _is_a_heading(fields: Fields) -> bool:
+    """Take "Starting step 5", "Epoch 3: warm phase" and "Student epoch 3/10"."""
+    prose = set(names.words(_LOGGER_NAME.sub("", fields.prose)))
+    named_stage = Role.EPOCHS in fields.columns and len(prose) == 1 and not _SUMMARY.search(fields.prose)
+    names_an_epoch = (fields.opens_with_counter or named_stage) and not fields.counter
+    return names_an_epoch or all(map(_HEADING_WORDS.fullmatch, prose))
 
 
 def _record(fields: Fields, masked: Masked, clock: Clock | None, on_bar: bool = False) -> Reading:

@@ -51,7 +51,9 @@ def part_redraws(text: bytes) -> bytes:
 
 def _part_keras(found: re.Match[bytes]) -> bytes:
     total, rest = found["total"], found["rest"]
-    return b"/%b%b\r%b" % (total, rest[: -len(total)], rest[-len(total) :])
+    padded = rest[-len(total) :]
+    width = len(padded.split()[-1]) if b" " in padded.lstrip() else len(padded)  # the padding may have been lost too
+    return b"/%b%b\r%b" % (total, rest[:-width], rest[-width:])
 
 
 def find_bars(line: str) -> list[Bar]:

@@ -10,6 +10,7 @@ from benchtui.parsers.lines import Value
 from benchtui.parsers.series import Floats, Ints
 from benchtui.parsers.training.families import Rows
 from benchtui.parsers.training.layout import COUNTERS, Counter, Role
+from benchtui.parsers.training.producers import IGNORE
 from benchtui.parsers.training.tables import Table
 
 _PLAN_KEYS = {
@@ -28,9 +29,10 @@ def last_before(known: Ints, values: Floats, offsets: Ints) -> Floats:
 
 
 class Context:
-    def __init__(self, tables: list[Table], settings: Mapping[str, Value]) -> None:
+    def __init__(self, tables: list[Table], settings: Mapping[str, Value], aliases: Mapping[str, str]) -> None:
         self._tables = tables
         self._settings = settings
+        self._not_plans = [value for key, value in settings.items() if aliases.get(key.lower()) == IGNORE]
 
     @cached_property
     def epoch_mentions(self) -> Rows:
@@ -122,6 +124,7 @@ class Context:
         if len(set(announced[role][-_RECENT_PLANS:].tolist())) > _MOST_PLANS:
             candidates = []
         candidates += [value for key, value in self._settings.items() if _PLAN_KEYS[role].fullmatch(key)]
+        candidates = [value for value in candidates if value not in self._not_plans]
         numbers = (positive(value) for value in candidates if isinstance(value, int | float) and value is not True)
         return next(filter(None, numbers), None)
 

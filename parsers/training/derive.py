@@ -42,9 +42,11 @@ def derive(
         return found
     if dialects.aliases:
         found = replace(found, labels={each.name: each.shared for table in tables for each in table.layout.metrics})
-    context = Context(tables, settings)
     families = families_of(tables)
     main = main_family(families, tables)
+    producer = (main.producer or _GENERAL_PRODUCER) if main else None
+    dialect = dialects.named(producer)
+    context = Context(tables, settings, dialect.aliases if dialect else {})
     placement = place_main(main, families, context) if main else _bare_progress(context)
     series, uses = _all_series(file, families, main, placement, context) if main and placement else ({}, [])
     found = replace(found, series=series, reasons=reasons_for(tables, families, uses, placement))
@@ -53,7 +55,6 @@ def derive(
     trail = progress.trail_of(placement, file)
     if not len(trail):
         return found
-    producer = (main.producer or _GENERAL_PRODUCER) if main else None
     markers = [scanner.markers[producer]] if producer in scanner.markers else []
     found = replace(
         found,
@@ -63,7 +64,6 @@ def derive(
         memory=found.memory or _memory_by_rank(main),
     )
     found = _with_progress(found, placement, context, file)
-    dialect = dialects.named(producer)
     finished, at_last_print = ending_of(found, placement, context, dialect.first_step if dialect else None)
     return found if scanner.folds_left else replace(found, finished=finished, at_last_print=at_last_print)
 

@@ -12,14 +12,15 @@ def counted_from_one(tables: list[Table]) -> list[Table]:
     """Renumber the lines that begin at epoch 0 and are always one behind such a heading."""
     bare = [table for table in tables if Role.EPOCH in table and Role.EPOCHS not in table and table.layout.metrics]
     headings = Rows(table for table in tables if Role.EPOCH in table and Role.EPOCHS in table)
-    if not len(headings) or not any(table[Role.EPOCH][0] == 0 and not table.layout.validation for table in bare):
+    from_zero = {table for table in bare if table[Role.EPOCH][0] == 0 and not table.layout.validation}
+    if not len(headings) or not from_zero:
         return tables
     behind = {
         table
         for table in bare
         if (last_before(headings.offsets, headings[Role.EPOCH], table.offsets) == table[Role.EPOCH] + 1).all()
     }
-    return [_one_later(table) if table in behind else table for table in tables]
+    return [_one_later(table) if table in behind else table for table in tables] if from_zero & behind else tables
 
 
 def _one_later(table: Table) -> Table:

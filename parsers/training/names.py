@@ -88,7 +88,7 @@ _COUNTERS: dict[str, Counter] = {
     r"(?:iter(?:ation)?s?|itr?|niter)(?: (?:num|number|no|id|idx|count))?": "iter",
     r"batches|(?:mini ?)?batch(?: (?:idx|id|index|num|no|number|i))?|idx|episodes?": "batch",
 }
-_EPOCH = r"epochs?(?: (?:num|number|no|id|idx))?|ep|epo|epch|e|round|cycle|generation"
+_EPOCH = r"epochs?(?: (?:num|number|no|id|idx))?|ep|epo|epch|e|round|cycle"
 _PLANNED = {
     Role.PLANNED_STEPS: r"(?:total|max|num)(?: number of| optimization| num)?(?: train| training)?"
     r" (?:steps|iters?|iterations)|max updates?|train(?:ing)? (?:iters|steps)|t total|calculated number of iterations",

@@ -384,3 +384,14 @@ def test_a_batch_size_in_an_epochs_heading_is_no_count():
 
 def test_bars_that_ended_before_the_first_epoch_are_not_training():
     assert read(bar(40), bar(20) + bar(40), "Epoch 1/100").step is None
+
+
+def test_a_setting_that_its_producer_ignores_is_no_total():
+    line = "Epoch 1 | iter 4 step 2 | loss train: 2.5, val: n/a | iter time: 9 ms"
+    assert read("      max_iters=100,", line).total_steps is None
+    assert read("      max_iters=100,", "      max_steps=70,", line).total_steps == 70
+
+
+def test_keras_redraws_may_have_lost_their_padding_too():
+    glued = " ".join(f"{count}/120 {'━' * 20} 2s 90ms/step - loss: {count}.25" for count in (8, 9, 10))
+    assert points(read("Epoch 1/2", glued).series["loss"]) == [(8, 8.25), (9, 9.25), (10, 10.25)]

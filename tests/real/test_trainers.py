@@ -72,6 +72,7 @@ def test_lightning(tmp_path):
     (console,), (whole,) = runs(tmp_path / "train.log"), runs(tmp_path)
     assert [step for step, _ in console["series"]["loss"]["points"]] == list(range(1, 31))
     assert values(console, "loss") == pytest.approx(truth, rel=6e-3)
+    assert values(console, "val_loss") == pytest.approx(values(whole, "val_loss"), rel=6e-3)
     assert (values(whole, "loss"), whole["status"], whole["settings"]["lr"]) == (truth, "finished", 0.05)
 
 
