@@ -40,10 +40,10 @@ class Header:
             for place, label in enumerate(labels)
             if label.lower() not in aliases and (meaning := names.role_of(label))
         }
-        roles = [meaning.role for meaning in meanings.values()]
-        opens_with_a_total = 0 in meanings and roles[0] is Role.PLANNED_STEPS and "max" not in labels[0].lower()
-        if opens_with_a_total and Role.STEP not in roles:  # as Caffe's NumIters, the count so far
-            meanings[0] = names.Meaning(Role.STEP, "global")
+        places = {meaning.role: place for place, meaning in meanings.items() if "max" not in labels[place].lower()}
+        # With no other counter, a column such as Caffe's NumIters is the count so far.
+        if Role.PLANNED_STEPS in places and not places.keys() & {Role.STEP, Role.EPOCH}:
+            meanings[places[Role.PLANNED_STEPS]] = names.Meaning(Role.STEP, "global")
         counters = {
             meaning.counter: place for place, meaning in reversed(meanings.items()) if meaning.role is Role.STEP
         }

@@ -91,7 +91,8 @@ _COUNTERS: dict[str, Counter] = {
 _EPOCH = r"epochs?(?: (?:num|number|no|id|idx))?|ep|epo|epch|e|round|cycle"
 _PLANNED = {
     Role.PLANNED_STEPS: r"(?:total|max|num)(?: number of| optimization| num)?(?: train| training)?"
-    r" (?:steps|iters?|iterations)|max updates?|train(?:ing)? (?:iters|steps)|t total|calculated number of iterations",
+    r" (?:steps|iters?|iterations)|max updates?|train(?:ing)? (?:iters|steps)|t total|calculated number of iterations"
+    r"|numiters",
     Role.PLANNED_EPOCHS: r"(?:total|max|num|n|number of)(?: train| training)? epochs?",
 }
 _NOT_A_COUNT = frozenset(

@@ -173,6 +173,7 @@ def test_a_damaged_or_half_written_wandb_file_keeps_every_whole_record_that_it_c
     assert "damaged at byte" in damaged.notes[0]
 
 
-def test_a_first_column_named_like_a_total_counts_the_steps():
-    loss = read_bytes(b"NumIters,Seconds,loss\n0.0,2.5,3.5\n500.0,9.5,2.5\n", "train.csv").training.series["loss"]
+@pytest.mark.parametrize("label", [b"NumIters", b"NUMITERS", b"total_steps"])
+def test_a_lone_counter_named_like_a_total_counts_the_steps(label):
+    loss = read_bytes(b"Seconds,%b,loss\n2.5,0.0,3.5\n9.5,500.0,2.5\n" % label, "train.csv").training.series["loss"]
     assert (loss.steps.tolist(), loss.values.tolist()) == ([0, 500], [3.5, 2.5])
