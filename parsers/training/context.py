@@ -119,10 +119,8 @@ class Context:
         )
 
     def planned(self, role: Role) -> int | None:
-        announced = Rows(table for table in self._tables if role in table)
-        candidates: list[Value] = announced[role][-1:].tolist() if len(announced) else []
-        if len(set(announced[role][-_RECENT_PLANS:].tolist())) > _MOST_PLANS:
-            candidates = []
+        announced = Rows(table for table in self._tables if role in table)[role][-_RECENT_PLANS:].tolist()
+        candidates: list[Value] = announced[-1:] if len(set(announced)) <= _MOST_PLANS else []
         candidates += [value for key, value in self._settings.items() if _PLAN_KEYS[role].fullmatch(key)]
         candidates = [value for value in candidates if value not in self._not_plans]
         numbers = (positive(value) for value in candidates if isinstance(value, int | float) and value is not True)

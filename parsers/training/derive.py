@@ -109,7 +109,7 @@ def _all_series(
 
     others = sorted((family for family in families if family is not main), key=merit)[:_MOST_FAMILIES]
     found: dict[str, Series] = {}
-    held: set[str] = set()  # an evaluation's own line is better than its echo on the main line
+    echo = None  # of an evaluation on the main line; the evaluation's own line is better
     uses = []
     for family in (main, *others):
         if family is not main and not _adds_series(family, main):
@@ -117,14 +117,14 @@ def _all_series(
         placed = placement if family is main else place_secondary(family, placement, main.counter, context)
         taken = []
         for metric, series in series_of(family, placed, file):
-            wanted = series.name not in found or (
-                series.name in held and _is_its_source(series, found[series.name], family)
-            )
+            known = found.get(series.name)
+            wanted = known is None or (known is echo and _is_its_source(series, known, family))
             if wanted and len(found) < MOST_SERIES and _belongs(series, metric, family, main):
                 found[series.name] = series
                 taken.append(series.name)
         uses.append(Use(family, placed, taken, family is main))
-        held = {"val_loss"} & set(taken) if family is main and main.may_hold_evaluations else held - set(taken)
+        if family is main and "val_loss" in found and main.may_hold_evaluations:
+            echo = found["val_loss"]
     order = {name: place for place, name in enumerate(SHARED_NAMES)}
     return dict(sorted(found.items(), key=lambda item: order.get(item[0], len(order)))), uses
 

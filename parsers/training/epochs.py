@@ -11,15 +11,12 @@ from benchtui.parsers.training.tables import Table
 def counted_from_one(tables: list[Table]) -> list[Table]:
     """Renumber the lines that begin at epoch 0 and are always one behind such a heading."""
     bare = [table for table in tables if Role.EPOCH in table and Role.EPOCHS not in table and table.layout.metrics]
-    headings = Rows(table for table in tables if Role.EPOCH in table and Role.EPOCHS in table)
     from_zero = {table for table in bare if table[Role.EPOCH][0] == 0 and not table.layout.validation}
-    if not len(headings) or not from_zero:
+    if not from_zero:
         return tables
-    behind = {
-        table
-        for table in bare
-        if (last_before(headings.offsets, headings[Role.EPOCH], table.offsets) == table[Role.EPOCH] + 1).all()
-    }
+    headings = Rows(table for table in tables if Role.EPOCH in table and Role.EPOCHS in table)
+    offsets, epochs = headings.offsets, headings[Role.EPOCH]
+    behind = {table for table in bare if (last_before(offsets, epochs, table.offsets) == table[Role.EPOCH] + 1).all()}
     return [_one_later(table) if table in behind else table for table in tables] if from_zero & behind else tables
 
 

@@ -159,7 +159,7 @@ def _joined_across_tags(families: list[Family]) -> list[Family]:
         alike.setdefault(replace(family.layout, tag=""), []).append(family)
     joined = []
     for layout, group in alike.items():
-        if len(group) > 1 and not layout.structured:
+        if len(group) > 1 and (layout.counter or Role.EPOCH in layout.columns) and not layout.structured:
             whole = Family(table for family in group for table in family.tables)
             if len(whole) >= _CONFIRMING_PRINTS and _only_advances(whole):
                 group = [whole]
@@ -191,7 +191,8 @@ def _ranks_that_print(family: Family) -> int:
     if not family.has(Role.RANK):
         return 1
     ranks = np.nan_to_num(family[Role.RANK][:_SAMPLE_ROWS])
-    return round(len(ranks) / int((ranks == ranks[0]).sum())) if (ranks[1:] == ranks[0]).any() else 1
+    rounds = int((ranks == ranks[0]).sum())
+    return round(len(ranks) / rounds) if rounds > 1 else 1
 
 
 def main_family(families: list[Family], tables: list[Table]) -> Family | None:

@@ -70,7 +70,7 @@ def series_of(family: Family, placement: Placement, file: str) -> Iterator[tuple
 
 def _repeats_an_evaluation(series: Series, family: Family) -> bool:
     """Lightning's bar and litgpt's line carry the last validation figures through every training step."""
-    if len(series) < 3 or not family.may_hold_evaluations or names.phase_of(series.name) != "val":
+    if len(series) < 3 or names.phase_of(series.name) != "val" or not family.may_hold_evaluations:
         return False
     return bool((series.values[1:] == series.values[:-1]).mean() > 0.5)
 

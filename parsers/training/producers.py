@@ -23,9 +23,8 @@ class Producer:
     sample: str = ""
     expect: Mapping[str, object] = field(default_factory=dict)
 
-    def printed(self, line: str) -> bool:
-        lower = line.lower()
-        if not all(sign in lower for sign in self.signs):
+    def printed(self, line: str, lower: str) -> bool:
+        if not all(map(lower.__contains__, self.signs)):
             return False
         return bool(self.pattern.search(line) if self.pattern else self.signs)
 
@@ -66,7 +65,8 @@ class Dialects:
         self.aliases = {label.lower(): name for label, name in (aliases or {}).items()}
 
     def producer_of(self, line: str) -> Producer | None:
-        return next((producer for producer in self.producers if producer.printed(line)), None)
+        lower = line.lower()
+        return next((producer for producer in self.producers if producer.printed(line, lower)), None)
 
     def named(self, name: str | None) -> Producer | None:
         return next((producer for producer in self.producers if producer.name == name), None)

@@ -49,7 +49,7 @@ def _place_under(headings: Rows, family: Family, epochs: Floats | None, context:
     guide = place_counted(headings, context)
     if guide.steps is None:
         return None
-    steps = last_before(guide.kept(headings.offsets), guide.kept(guide.steps), family.offsets)
+    steps = _steps_before(guide, family.offsets)
     return Placement(family, steps, epochs, None, ~np.isnan(steps), guide.total, source="the line above", guide=guide)
 
 
@@ -101,19 +101,24 @@ def _named_just_above(headings: Rows, family: Family, otherwise: Floats) -> Floa
     return np.where((below <= _RECORD_LINES) & (named > otherwise), named, otherwise)
 
 
-def _steps_before(main: Placement, offsets: Ints) -> Floats:
+def _known_steps(main: Placement) -> tuple[Ints, Floats]:
+    """Return the offsets at which a step is printed, and those steps."""
     known = main.guide or main
     assert known.steps is not None
-    return last_before(known.kept(known.rows.offsets), known.kept(known.steps), offsets)
+    return known.kept(known.rows.offsets), known.kept(known.steps)
+
+
+def _steps_before(main: Placement, offsets: Ints) -> Floats:
+    return last_before(*_known_steps(main), offsets)
 
 
 def _agrees(family: Family, main: Placement) -> bool:
     """Tell a validation line that names the training step from one that counts its own batches, or micro-batches."""
-    known = main.guide or main
-    assert known.steps is not None
-    following = np.searchsorted(known.kept(known.rows.offsets), family.offsets)
-    counts, after = family[Role.STEP], np.append(known.kept(known.steps), np.nan)[following]
-    behind, ahead = counts < _steps_before(main, family.offsets), (counts > after + 1)[~np.isnan(after)]
+    offsets, steps = _known_steps(main)
+    counts = family[Role.STEP]
+    before = last_before(offsets, steps, family.offsets)
+    after = np.append(steps, np.nan)[np.searchsorted(offsets, family.offsets)]
+    behind, ahead = counts < before, (counts > after + 1)[~np.isnan(after)]
     return bool(2 * behind.sum() <= len(behind) and 2 * ahead.sum() <= len(ahead))
 
 
